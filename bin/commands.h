@@ -1,0 +1,25 @@
+/* The subcommands, and what they share. */
+#ifndef PFW_BIN_COMMANDS_H
+#define PFW_BIN_COMMANDS_H
+
+#include "format/text.h"
+
+enum pfw_exit_status {
+    PFW_EXIT_DONE = 0,
+    PFW_EXIT_FAILED = 1,
+    PFW_EXIT_USAGE = 2,
+};
+
+/* argv[0] is the subcommand's name. */
+int pfw_command_merge(int argc, char **argv);
+
+/* Says what is wrong and where help is. Returns PFW_EXIT_USAGE. */
+PFW_PRINTF(2) int pfw_usage_error(const char *command, const char *format, ...);
+
+/* The same, for the '?' or ':' that getopt_long has just returned. */
+int pfw_option_error(int option, char **argv);
+
+/* Prints to stdout and returns the exit status. */
+int pfw_print(const char *text);
+
+#endif

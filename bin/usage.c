@@ -1,0 +1,39 @@
+#include "commands.h"
+
+#include "base/messages.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+int pfw_usage_error(const char *command, const char *format, ...)
+{
+    char problem[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    pfw_error("%s; see `pfwtrace %s%s--help`", problem, command, *command ? " " : "");
+    return PFW_EXIT_USAGE;
+}
+
+int pfw_option_error(int option, char **argv)
+{
+    const char *given = argv[optind - 1];
+
+    if (option == ':')
+        return pfw_usage_error(argv[0], "%s needs a value", given);
+    if (optopt > 0 && optopt < 128 && strncmp(given, "--", 2) != 0)
+        return pfw_usage_error(argv[0], "there is no option -%c", optopt);
+    return pfw_usage_error(argv[0], "there is no option %s", given);
+}
+
+int pfw_print(const char *text)
+{
+    if (fputs(text, stdout) != EOF && fflush(stdout) == 0)
+        return PFW_EXIT_DONE;
+    pfw_error("cannot write standard output: %s", strerror(errno));
+    return PFW_EXIT_FAILED;
+}

@@ -1,0 +1,15 @@
+/* Whole reads and writes. */
+#ifndef PFW_BASE_IO_H
+#define PFW_BASE_IO_H
+
+#include "format/text.h"
+
+#include <sys/types.h>
+
+/* Returns false with errno set. */
+bool pfw_write_all(int fd, struct pfw_text text);
+
+/* Reads fewer bytes than asked for only at the end of the file. Returns -1 with errno set. */
+ssize_t pfw_read_at(int fd, char *data, size_t length, uint64_t offset);
+
+#endif

@@ -1,0 +1,45 @@
+#include "base/memory.h"
+
+#include "base/messages.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void *pfw_checked(void *allocated)
+{
+    if (allocated)
+        return allocated;
+    pfw_error("out of memory");
+    exit(EXIT_FAILURE);
+}
+
+void *pfw_zeros(size_t count, size_t size)
+{
+    return pfw_checked(calloc(count ? count : 1, size));
+}
+
+char *pfw_copy_text(struct pfw_text text)
+{
+    char *copy = pfw_checked(malloc(text.length + 1));
+    *pfw_put_text(copy, text) = '\0';
+    return copy;
+}
+
+char *pfw_format(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return pfw_checked(length < 0 ? NULL : text);
+}
+
+void *pfw_grow(void *items, size_t size, size_t needed, size_t *capacity)
+{
+    if (items && needed <= *capacity)
+        return items;
+    *capacity = needed > 2 * *capacity ? needed + 3 : 2 * *capacity + 3;
+    return pfw_checked(reallocarray(items, *capacity, size));
+}

@@ -1,0 +1,165 @@
+#include "format/lines.h"
+
+#include "format/rank_file.h"
+
+#define NS_PER_MS 1000000
+#define BLOCK_BYTES 32
+
+static char *put_name_json(char *out, struct pfw_text name, struct pfw_text cat)
+{
+    out = pfw_put_string(PFW_PUT(out, "{\"name\":"), name);
+    return pfw_put_string(PFW_PUT(out, ",\"cat\":"), cat);
+}
+
+static char *put_ids(char *out, int rank, int tid)
+{
+    out = pfw_put_int(PFW_PUT(out, PFW_PID_KEY), rank);
+    out = pfw_put_int(PFW_PUT(out, ",\"tid\":"), tid);
+    return PFW_PUT(out, ",\"ts\":");
+}
+
+size_t pfw_name_bound(const struct pfw_name_parts *parts)
+{
+    size_t strings = parts->name.length + parts->cat.length + parts->file.length;
+    size_t punctuation = 64;
+    return sizeof(struct pfw_name) + strings * (1 + PFW_ESCAPE_GROWTH) + punctuation +
+           PFW_NUMBER_BYTES;
+}
+
+static char *put_c_string(char *out, struct pfw_text text)
+{
+    out = pfw_put_text(out, text);
+    *out++ = '\0';
+    return out;
+}
+
+void pfw_name_build(const struct pfw_name_parts *parts, struct pfw_name *name)
+{
+    char *cat = put_c_string(name->text, parts->name);
+    char *file = put_c_string(cat, parts->cat);
+    char *json = put_c_string(file, parts->file);
+    char *location = put_name_json(json, parts->name, parts->cat);
+    char *end = location;
+
+    if (parts->file.length > 0) {
+        end = pfw_put_string(PFW_PUT(end, "\"file\":"), parts->file);
+        end = pfw_put_int(PFW_PUT(end, ",\"line\":"), parts->line);
+    }
+    name->line = parts->line;
+    name->cat_offset = (uint16_t)(cat - name->text);
+    name->file_offset = (uint16_t)(file - name->text);
+    name->json_offset = (uint16_t)(json - name->text);
+    name->json_length = (uint16_t)(location - json);
+    name->location_length = (uint16_t)(end - location);
+    name->size_bytes = (uint32_t)pfw_align8((size_t)(end - (char *)name));
+}
+
+/*
+ * The middle of a line, `,"pid":2,"tid":4101,"ts":1798171200000`, up to the whole milliseconds.
+ * Lines that fall in the same millisecond copy it and add six digits.
+ */
+struct stem {
+    char text[2 * BLOCK_BYTES + PFW_NUMBER_BYTES];
+    size_t ids_length;
+    size_t length;
+    int64_t start_ns;
+};
+
+static void stem_move(struct stem *stem, int64_t time_ns)
+{
+    int64_t ms = time_ns / NS_PER_MS;
+    stem->start_ns = ms * NS_PER_MS;
+    stem->length = (size_t)(pfw_put_int(stem->text + stem->ids_length, ms) - stem->text);
+}
+
+PFW_HOT_INLINE char *put_ids_and_time(char *out, struct stem *stem, int64_t time_ns)
+{
+    if (PFW_UNLIKELY((uint64_t)time_ns - (uint64_t)stem->start_ns >= NS_PER_MS)) {
+        /* trace_complete takes any time, and before this one the digits do not split so. */
+        if (time_ns < NS_PER_MS) {
+            out = pfw_put_text(out, (struct pfw_text){stem->text, stem->ids_length});
+            return pfw_put_micros(out, time_ns);
+        }
+        stem_move(stem, time_ns);
+    }
+
+    uint32_t rest_ns = (uint32_t)(time_ns - stem->start_ns);
+    memcpy(out, stem->text, (size_t)2 * BLOCK_BYTES);
+    out = pfw_put_digit_group(out + stem->length, rest_ns / 1000);
+    *out++ = '.';
+    return pfw_put_digit_group(out, rest_ns % 1000);
+}
+
+/* Whole blocks beat a call of memcpy. The ring's records follow its names, so the excess exists. */
+PFW_HOT_INLINE char *put_in_blocks(char *out, const char *text, size_t length)
+{
+    memcpy(out, text, BLOCK_BYTES);
+    for (size_t at = BLOCK_BYTES; at < length; at += BLOCK_BYTES)
+        memcpy(out + at, text + at, BLOCK_BYTES);
+    return out + length;
+}
+
+PFW_HOT_INLINE char *put_phase(char *out, uint16_t kind)
+{
+    out = PFW_PUT(out, ",\"ph\":\"?\"");
+    out[-2] = (char)kind;
+    return out;
+}
+
+/* Everything after the time, for a line that is more than a bare begin or end. */
+static char *put_details(char *out, const struct pfw_record *record, const struct pfw_name *name)
+{
+    size_t fixed_bytes = sizeof *record;
+
+    if (record->kind == PFW_RECORD_COMPLETE) {
+        const struct pfw_complete_record *complete = (const void *)record;
+        out = pfw_put_micros(PFW_PUT(out, ",\"dur\":"), complete->dur_ns);
+        fixed_bytes = sizeof *complete;
+    }
+    out = put_phase(out, record->kind);
+
+    if (record->kind == PFW_RECORD_BEGIN) {
+        const char *location = name->text + name->json_offset + name->json_length;
+        out = put_in_blocks(PFW_PUT(out, ",\"args\":{"), location, name->location_length);
+        *out++ = '}';
+    } else if (record->size_bytes > fixed_bytes) {
+        out = pfw_put_packed_args(PFW_PUT(out, ",\"args\":{"), (const char *)record + fixed_bytes,
+                                  record->size_bytes - fixed_bytes);
+        *out++ = '}';
+    }
+    return out;
+}
+
+struct pfw_formatted pfw_format_records(const struct pfw_ring *ring, int rank, uint32_t from,
+                                        uint32_t to, size_t goal_bytes, char *text)
+{
+    struct stem stem = {0};
+    char *out = text;
+
+    stem.ids_length = (size_t)(put_ids(stem.text, rank, ring->tid) - stem.text);
+    stem_move(&stem, NS_PER_MS);
+
+    while (from < to && out < text + goal_bytes) {
+        const struct pfw_record *record = pfw_ring_record(ring, from);
+        const struct pfw_name *name = pfw_ring_name(ring, record->name);
+        bool has_location = name->location_length > 0 && record->kind == PFW_RECORD_BEGIN;
+        bool bare = record->size_bytes == sizeof *record && !has_location;
+
+        from += record->size_bytes;
+        out = put_in_blocks(out, name->text + name->json_offset, name->json_length);
+        out = put_ids_and_time(out, &stem, record->time_ns);
+        out = PFW_LIKELY(bare) ? put_phase(out, record->kind) : put_details(out, record, name);
+        out = PFW_PUT(out, "}\n");
+    }
+    return (struct pfw_formatted){from, (size_t)(out - text)};
+}
+
+char *pfw_put_meta_line(char *out, const char *name, int rank, int tid, int64_t time_ns,
+                        const struct pfw_arg *args, size_t count)
+{
+    out = put_name_json(out, pfw_text_of(name), PFW_TEXT(PFW_META_CAT));
+    out = pfw_put_micros(put_ids(out, rank, tid), time_ns);
+    out = put_phase(out, PFW_RECORD_META);
+    out = pfw_put_args(PFW_PUT(out, ",\"args\":{"), args, count);
+    return PFW_PUT(out, "}}\n");
+}

@@ -1,0 +1,14 @@
+format_lib = static_library(
+  'pfw-format',
+  files('args.c', 'json_put.c', 'lines.c', 'rank_file.c', 'settings.c', 'text.c', 'values.c'),
+  include_directories: internal_includes,
+  dependencies: libm,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+format_dep = declare_dependency(
+  link_with: format_lib,
+  include_directories: internal_includes,
+  dependencies: libm,
+)

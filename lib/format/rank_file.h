@@ -1,0 +1,34 @@
+/* What the writer and the reader of rank files agree on. docs/formats.md describes it in full. */
+#ifndef PFW_FORMAT_RANK_FILE_H
+#define PFW_FORMAT_RANK_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PFW_FORMAT_VERSION 1
+#define PFW_EXTENSION ".pfw"
+#define PFW_DEFAULT_CAT "default"
+
+/* Quotes inside strings are escaped, so this first occurs in a line where the rank follows. */
+#define PFW_PID_KEY ",\"pid\":"
+
+/* The tracer's own M events. */
+#define PFW_META_CAT "pfwtrace"
+#define PFW_META_START "pfwtrace_start"
+#define PFW_META_END "pfwtrace_end"
+#define PFW_META_THREAD_NAME "thread_name"
+
+/* Longest run id or host name. */
+#define PFW_ID_LIMIT 255
+
+/*
+ * Writes "DIR/.trace-<rank>-of-<size>.pfw", or with a label "DIR/.trace-<rank>-of-<size>.LABEL.pfw".
+ * Returns false if that does not fit.
+ */
+bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, char *path,
+                        size_t path_size);
+
+/* Takes rank and size from a file's name, hidden or not, whatever follows them. */
+bool pfw_rank_file_parse(const char *path, int *rank, int *size);
+
+#endif

@@ -1,0 +1,126 @@
+#include "format/settings.h"
+
+#include "format/rank_file.h"
+#include "format/text.h"
+#include "format/values.h"
+
+#include <strings.h>
+
+#define SMALLEST_BUFFER (64u << 10) /* holds the largest record */
+#define LARGEST_BUFFER (1u << 30)
+
+const struct pfw_settings pfw_default_settings = {
+    .enable = true,
+    .buffer_bytes = 256u << 10,
+    .rank = -1,
+    .size = -1,
+};
+
+static bool parse_tristate(const char *value, enum pfw_tristate *state)
+{
+    bool on;
+
+    if (strcasecmp(value, "auto") == 0)
+        *state = PFW_AUTO;
+    else if (pfw_parse_switch(value, &on))
+        *state = on ? PFW_ON : PFW_OFF;
+    else
+        return false;
+    return true;
+}
+
+static bool apply_enable(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_switch(value, &settings->enable);
+}
+
+static bool apply_dir(const char *value, struct pfw_settings *settings)
+{
+    settings->dir = value;
+    return true;
+}
+
+static bool apply_ranks(const char *value, struct pfw_settings *settings)
+{
+    if (!pfw_rank_list_valid(value))
+        return false;
+    settings->ranks = value;
+    return true;
+}
+
+static bool apply_include(const char *value, struct pfw_settings *settings)
+{
+    settings->include = value;
+    return true;
+}
+
+static bool apply_exclude(const char *value, struct pfw_settings *settings)
+{
+    settings->exclude = value;
+    return true;
+}
+
+static bool apply_buffer(const char *value, struct pfw_settings *settings)
+{
+    uint64_t bytes;
+    if (!pfw_parse_size(value, &bytes) || bytes == 0 || bytes > LARGEST_BUFFER)
+        return false;
+    settings->buffer_bytes = bytes < SMALLEST_BUFFER ? SMALLEST_BUFFER : (uint32_t)bytes;
+    return true;
+}
+
+static bool apply_clock(const char *value, struct pfw_settings *settings)
+{
+    static const char *const names[] = {
+        [PFW_CLOCK_AUTO] = "auto",
+        [PFW_CLOCK_COUNTER] = "counter",
+        [PFW_CLOCK_MONOTONIC] = "monotonic",
+    };
+
+    for (size_t i = 0; i < PFW_COUNT_OF(names); i++) {
+        if (strcasecmp(value, names[i]) == 0) {
+            settings->clock = (enum pfw_clock_choice)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool apply_notice(const char *value, struct pfw_settings *settings)
+{
+    return parse_tristate(value, &settings->notice);
+}
+
+static bool apply_rank(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_count(value, &settings->rank);
+}
+
+static bool apply_size(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_count(value, &settings->size);
+}
+
+static bool apply_run_id(const char *value, struct pfw_settings *settings)
+{
+    if (strlen(value) > PFW_ID_LIMIT)
+        return false;
+    settings->run_id = value;
+    return true;
+}
+
+const struct pfw_setting pfw_setting_table[] = {
+    {"ENABLE", PFW_SWITCH_SPELLINGS, apply_enable},
+    {"DIR", "a directory", apply_dir},
+    {"RANKS", "all, or ranks and ranges such as 0-3,17", apply_ranks},
+    {"INCLUDE", "patterns such as solve*,io", apply_include},
+    {"EXCLUDE", "patterns such as solve*,io", apply_exclude},
+    {"BUFFER", "a size up to 1G, such as 4M", apply_buffer},
+    {"CLOCK", "auto, counter or monotonic", apply_clock},
+    {"NOTICE", "auto, " PFW_SWITCH_SPELLINGS, apply_notice},
+    {"RANK", "a number from 0", apply_rank},
+    {"SIZE", "a number from 1", apply_size},
+    {"RUN_ID", "at most 255 bytes", apply_run_id},
+};
+
+const size_t pfw_setting_count = PFW_COUNT_OF(pfw_setting_table);

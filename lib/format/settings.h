@@ -1,0 +1,49 @@
+/* The PFWTRACE_ variables: their names and what each accepts. docs/settings.md describes them. */
+#ifndef PFW_FORMAT_SETTINGS_H
+#define PFW_FORMAT_SETTINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PFW_SETTING_PREFIX "PFWTRACE_"
+
+enum pfw_clock_choice {
+    PFW_CLOCK_AUTO,
+    PFW_CLOCK_COUNTER,
+    PFW_CLOCK_MONOTONIC,
+};
+
+enum pfw_tristate {
+    PFW_AUTO,
+    PFW_ON,
+    PFW_OFF,
+};
+
+/* Strings are borrowed from whoever applied them; NULL when unset. So is a negative number. */
+struct pfw_settings {
+    bool enable;
+    const char *dir;
+    const char *ranks;
+    const char *include;
+    const char *exclude;
+    uint32_t buffer_bytes;
+    enum pfw_clock_choice clock;
+    enum pfw_tristate notice;
+    int rank;
+    int size;
+    const char *run_id;
+};
+
+extern const struct pfw_settings pfw_default_settings;
+
+struct pfw_setting {
+    const char *name;    /* without the prefix */
+    const char *accepts; /* finishes the sentence "use ..." */
+    bool (*apply)(const char *value, struct pfw_settings *settings);
+};
+
+extern const struct pfw_setting pfw_setting_table[];
+extern const size_t pfw_setting_count;
+
+#endif

@@ -1,0 +1,164 @@
+#include "format/values.h"
+
+#include "format/text.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <locale.h>
+
+/* Not tolower, which follows the program's locale. */
+static char lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static bool is_word(const char *text, const char *lower_case_word)
+{
+    for (; *lower_case_word; text++, lower_case_word++)
+        if (lower(*text) != *lower_case_word)
+            return false;
+    return *text == '\0';
+}
+
+bool pfw_parse_switch(const char *text, bool *on)
+{
+    static const char *const off_then_on[] = {"0", "1", "n",     "y",    "no",  "yes",
+                                              "f", "t", "false", "true", "off", "on"};
+
+    for (size_t i = 0; i < PFW_COUNT_OF(off_then_on); i++) {
+        if (is_word(text, off_then_on[i])) {
+            *on = i % 2 == 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool pfw_parse_size(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "kmgt";
+    uint64_t digits = 0;
+    uint64_t divisor = 1;
+    bool in_fraction = false;
+
+    if (!pfw_is_digit(*text))
+        return false;
+    for (; pfw_is_digit(*text) || (*text == '.' && !in_fraction); text++) {
+        if (*text == '.') {
+            in_fraction = true;
+            continue;
+        }
+        if (digits > UINT64_MAX / 100 || divisor > UINT64_MAX / 100)
+            return false;
+        digits = digits * 10 + (uint64_t)(*text - '0');
+        divisor *= in_fraction ? 10 : 1;
+    }
+
+    const char *unit = *text ? strchr(units, lower(*text)) : NULL;
+    long shift = unit ? 10 * (unit - units + 1) : 0;
+    text += unit != NULL;
+    if (*text && !is_word(text, "b") && !(unit && is_word(text, "ib")))
+        return false;
+    if (digits > UINT64_MAX >> shift)
+        return false;
+    *bytes = (digits << shift) / divisor;
+    return true;
+}
+
+const char *pfw_take_count(const char *text, int *count)
+{
+    int64_t value = 0;
+
+    if (!pfw_is_digit(*text))
+        return NULL;
+    for (; pfw_is_digit(*text); text++) {
+        value = value * 10 + (*text - '0');
+        if (value > INT_MAX)
+            return NULL;
+    }
+    *count = (int)value;
+    return text;
+}
+
+bool pfw_parse_count(const char *text, int *count)
+{
+    int value;
+    const char *rest = pfw_take_count(text, &value);
+    if (!rest || *rest)
+        return false;
+    *count = value;
+    return true;
+}
+
+static const char *skip_spaces(const char *text)
+{
+    return text + strspn(text, " ");
+}
+
+const char *pfw_take_rank_range(const char *list, int *first, int *last)
+{
+    if (is_word(list, "all")) {
+        *first = 0;
+        *last = INT_MAX;
+        return list + strlen(list);
+    }
+
+    list = pfw_take_count(skip_spaces(list), first);
+    if (!list)
+        return NULL;
+    *last = *first;
+    if (*list == '-')
+        list = pfw_take_count(list + 1, last);
+    if (!list || *last < *first)
+        return NULL;
+
+    list = skip_spaces(list);
+    if (*list == ',' && list[1])
+        return list + 1;
+    return *list ? NULL : list;
+}
+
+bool pfw_rank_list_valid(const char *list)
+{
+    int first;
+    int last;
+
+    do
+        list = pfw_take_rank_range(list, &first, &last);
+    while (list && *list);
+    return list != NULL;
+}
+
+bool pfw_rank_list_has(const char *list, int rank)
+{
+    int first;
+    int last;
+
+    while ((list = pfw_take_rank_range(list, &first, &last)))
+        if (first <= rank && rank <= last)
+            return true;
+    return false;
+}
+
+bool pfw_globs_match(const char *globs, const char *text)
+{
+    /* In other locales, fnmatch allocates and its ranges follow the collation order. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t users = uselocale(plain);
+    bool matched = false;
+
+    while (*globs && !matched) {
+        char glob[PFW_GLOB_LIMIT + 1];
+        globs = skip_spaces(globs);
+        size_t length = strcspn(globs, ",");
+
+        if (length > 0 && length <= PFW_GLOB_LIMIT) {
+            *pfw_put_text(glob, (struct pfw_text){globs, length}) = '\0';
+            matched = fnmatch(glob, text, 0) == 0;
+        }
+        globs += length + (globs[length] == ',');
+    }
+    uselocale(users);
+    freelocale(plain);
+    return matched;
+}

@@ -1,0 +1,33 @@
+/* The spelling of values in settings and flags. */
+#ifndef PFW_FORMAT_VALUES_H
+#define PFW_FORMAT_VALUES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PFW_SWITCH_SPELLINGS "1/0, y/n, yes/no, t/f, true/false or on/off"
+
+/* Each parser returns false, and leaves its output alone, unless all of the text is valid. */
+bool pfw_parse_switch(const char *text, bool *on);
+
+/* "65536", "64K", "1.5G", "4MiB": powers of 1024, in any case. */
+bool pfw_parse_size(const char *text, uint64_t *bytes);
+
+/* Decimal digits that fit an int. */
+bool pfw_parse_count(const char *text, int *count);
+
+/* The same at the start of the text. Returns what follows, or NULL. */
+const char *pfw_take_count(const char *text, int *count);
+
+/* A rank list is "all", or ranks and ranges with commas between them: "0-3,17". */
+bool pfw_rank_list_valid(const char *list);
+bool pfw_rank_list_has(const char *list, int rank);
+
+/* Reads a list's first range. Returns the rest of the list, or NULL if there is no range. */
+const char *pfw_take_rank_range(const char *list, int *first, int *last);
+
+/* Whether one of the comma-separated shell patterns matches the text. May change errno. */
+#define PFW_GLOB_LIMIT 1024
+bool pfw_globs_match(const char *globs, const char *text);
+
+#endif

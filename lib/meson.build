@@ -1,0 +1,21 @@
+# These two libraries run inside other people's programs. They cannot be unloaded, because thread
+# destructors and fork handlers point into them, and they bind at load, not inside a signal handler.
+guest_c_args = cc.get_supported_arguments('-fno-plt')
+guest_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now']
+
+subdir('format')
+subdir('tracer')
+if mpi.found()
+  subdir('mpi')
+endif
+
+subdir('base')
+subdir('sort')
+subdir('reader')
+subdir('timeline')
+subdir('output')
+
+command_dep = declare_dependency(
+  link_with: static_library('pfw-command', command_sources, dependencies: [format_dep, json_c]),
+  dependencies: [format_dep, json_c],
+)

@@ -1,0 +1,1 @@
+command_sources += files('output_file.c', 'perfetto.c', 'run_json.c')

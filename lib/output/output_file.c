@@ -1,0 +1,132 @@
+#include "output/output_file.h"
+
+#include "base/io.h"
+#include "base/messages.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char unfinished_path[PATH_MAX];
+static volatile sig_atomic_t has_unfinished;
+
+static void remove_unfinished(void)
+{
+    if (has_unfinished)
+        unlink(unfinished_path);
+    has_unfinished = false;
+}
+
+static void on_fatal_signal(int number)
+{
+    remove_unfinished();
+    raise(number); /* SA_RESETHAND has put the default action back */
+}
+
+static void arrange_removal(void)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU};
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction old;
+
+    for (size_t i = 0; i < PFW_COUNT_OF(fatal); i++)
+        if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(fatal[i], &action, NULL);
+    atexit(remove_unfinished);
+}
+
+static bool fail(struct pfw_output_file *file)
+{
+    if (!file->failed)
+        pfw_error("cannot write %s: %s", file->name, strerror(errno));
+    file->failed = true;
+    return false;
+}
+
+static mode_t usual_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static bool open_beside(const char *path, const struct stat *existing, struct pfw_output_file *file)
+{
+    if (existing && access(path, W_OK) != 0)
+        return false;
+
+    /* Through a symbolic link, it is the target that is replaced. */
+    file->final_path = existing ? realpath(path, NULL) : pfw_copy_text(pfw_text_of(path));
+    if (!file->final_path)
+        return false;
+
+    const char *slash = strrchr(file->final_path, '/');
+    int dir_length = slash ? (int)(slash + 1 - file->final_path) : 0;
+    if (snprintf(unfinished_path, sizeof unfinished_path, "%.*s.pfwtrace-XXXXXX", dir_length,
+                 file->final_path) >= (int)sizeof unfinished_path) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+
+    arrange_removal();
+    has_unfinished = true;
+    file->fd = mkostemp(unfinished_path, O_CLOEXEC);
+    has_unfinished = file->fd >= 0;
+    if (file->fd >= 0)
+        fchmod(file->fd, existing ? existing->st_mode & 0777 : usual_mode());
+    return file->fd >= 0;
+}
+
+bool pfw_output_open(const char *path, struct pfw_output_file *file)
+{
+    struct stat status;
+
+    *file = (struct pfw_output_file){.name = path, .fd = -1};
+    if (strcmp(path, "-") == 0) {
+        file->name = "standard output";
+        file->fd = STDOUT_FILENO;
+        return true;
+    }
+
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        file->fd = open(path, O_WRONLY | O_CLOEXEC);
+    else
+        open_beside(path, exists ? &status : NULL, file);
+    if (file->fd >= 0)
+        return true;
+
+    fail(file);
+    free(file->final_path);
+    return false;
+}
+
+void pfw_output_flush(struct pfw_output_file *file)
+{
+    if (!file->failed && !pfw_write_all(file->fd, pfw_buffer_text(&file->buffer)))
+        fail(file);
+    file->size_bytes += file->buffer.length;
+    file->buffer.length = 0;
+}
+
+bool pfw_output_close(struct pfw_output_file *file, bool keep)
+{
+    if (keep)
+        pfw_output_flush(file);
+    if (close(file->fd) != 0 && keep)
+        fail(file);
+    if (keep && !file->failed && file->final_path) {
+        if (rename(unfinished_path, file->final_path) == 0)
+            has_unfinished = false;
+        else
+            fail(file);
+    }
+    remove_unfinished();
+    free(file->final_path);
+    pfw_buffer_free(&file->buffer);
+    return keep && !file->failed;
+}

@@ -1,0 +1,42 @@
+/*
+ * A result that appears whole or not at all: it is written under another name and renamed at the
+ * end. A failure, an exit or a signal removes the unfinished file. One may be open at a time.
+ */
+#ifndef PFW_OUTPUT_OUTPUT_FILE_H
+#define PFW_OUTPUT_OUTPUT_FILE_H
+
+#include "base/memory.h"
+
+#define PFW_OUTPUT_BUFFER_BYTES (256u << 10)
+
+struct pfw_output_file {
+    const char *name; /* for messages */
+    char *final_path; /* NULL when writing straight to stdout, a pipe or a device */
+    int fd;
+    bool failed; /* and reported */
+    struct pfw_buffer buffer;
+    uint64_t size_bytes;
+};
+
+/* "-" is stdout. Returns false with a message. */
+bool pfw_output_open(const char *path, struct pfw_output_file *file);
+
+void pfw_output_flush(struct pfw_output_file *file);
+
+/* Where to write up to `bytes`. Follow with pfw_buffer_end_at on the file's buffer. */
+static inline char *pfw_output_room(struct pfw_output_file *file, size_t bytes)
+{
+    if (PFW_UNLIKELY(file->buffer.length >= PFW_OUTPUT_BUFFER_BYTES))
+        pfw_output_flush(file);
+    return pfw_buffer_room(&file->buffer, bytes);
+}
+
+static inline void pfw_output_add(struct pfw_output_file *file, struct pfw_text text)
+{
+    pfw_buffer_end_at(&file->buffer, pfw_put_text(pfw_output_room(file, text.length), text));
+}
+
+/* Puts the file in place if `keep`, else removes it. Returns whether it is in place. */
+bool pfw_output_close(struct pfw_output_file *file, bool keep);
+
+#endif

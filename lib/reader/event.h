@@ -1,0 +1,33 @@
+/* A typed event. This is where the writers' ways of spelling a field come to mean one thing. */
+#ifndef PFW_READER_EVENT_H
+#define PFW_READER_EVENT_H
+
+#include "reader/scanner.h"
+
+/* Texts are plain JSON, without their quotes or braces; they have no data if absent. */
+struct pfw_event {
+    char phase; /* as in Chrome's format, with 'I' as 'i' */
+    char scope; /* of an instant: 't', 'p' or 'g' */
+    bool has_time;
+    struct pfw_text name;
+    struct pfw_text cat;
+    struct pfw_text args;
+    int64_t pid;
+    int64_t tid;
+    int64_t time_ns;
+    int64_t dur_ns; /* of an X event, and may be negative; else 0 */
+};
+
+/* Returns NULL, or why these fields make no event. */
+const char *pfw_event_from_fields(const struct pfw_fields *fields, struct pfw_event *event);
+
+/* An argument's value as an integer. Returns false if it is absent or something else. */
+bool pfw_event_int_arg(const struct pfw_event *event, const char *key, int64_t *value);
+
+/* A string argument, unescaped and to be freed; NULL if it is absent or something else. */
+char *pfw_event_string_arg(const struct pfw_event *event, const char *key);
+
+/* Whether it is the tracer's own M event of this name. */
+bool pfw_event_is_meta(const struct pfw_event *event, const char *name);
+
+#endif

@@ -1,0 +1,159 @@
+#include "reader/input.h"
+
+#include "format/values.h"
+#include "reader/discover.h"
+#include "reader/reader.h"
+#include "reader/runs.h"
+
+#define ALL_RUNS SIZE_MAX
+#define LISTED_RUNS 10
+
+static void list_runs(const pfw_runs *runs, size_t chosen)
+{
+    for (size_t i = 0; i < runs->count && i < LISTED_RUNS; i++) {
+        const struct pfw_run *run = &runs->items[i];
+        const char *id = run->sources->run_id;
+        const char *fate = chosen == ALL_RUNS ? "" : i == chosen ? " (taken)" : " (passed over)";
+
+        pfw_note("  run %zu%s: started %s, %s%s%s, such as %s", i + 1, fate,
+                 pfw_phrase_date(run->first_ns).text, *id ? id : "", *id ? ", " : "",
+                 pfw_phrase_count(run->source_count, "file").text, run->sources->path);
+    }
+    if (runs->count > LISTED_RUNS)
+        pfw_note("  and %s", pfw_phrase_count(runs->count - LISTED_RUNS, "older run").text);
+}
+
+static bool find_run(const pfw_runs *runs, const char *wanted, size_t *chosen)
+{
+    int number;
+
+    for (*chosen = 0; *chosen < runs->count; ++*chosen)
+        if (strcmp(runs->items[*chosen].sources->run_id, wanted) == 0)
+            return true;
+    if (pfw_parse_count(wanted, &number) && number >= 1 && (size_t)number <= runs->count) {
+        *chosen = (size_t)number - 1;
+        return true;
+    }
+    *chosen = ALL_RUNS;
+    if (strcmp(wanted, "all") == 0)
+        return true;
+
+    pfw_error("there is no run \"%s\"; give --run the number or id of one of these:", wanted);
+    list_runs(runs, ALL_RUNS);
+    return false;
+}
+
+static size_t default_run(const pfw_runs *runs, bool any_directory)
+{
+    if (runs->count == 1)
+        return 0;
+    if (any_directory)
+        pfw_warning("found %zu runs and took the newest; --run chooses another", runs->count);
+    else
+        pfw_warning("the files are of %zu different runs, and are all taken; --run chooses one",
+                    runs->count);
+    list_runs(runs, any_directory ? 0 : ALL_RUNS);
+    return any_directory ? 0 : ALL_RUNS;
+}
+
+static void take_run(const struct pfw_run *run, struct pfw_input *input)
+{
+    for (size_t i = 0; i < run->source_count; i++) {
+        const struct pfw_source *source = &run->sources[i];
+        *PFW_PUSH(input->chosen) = source;
+        input->size_bytes += source->size_bytes;
+        input->size = source->size > input->size ? source->size : input->size;
+    }
+    for (size_t i = 0; i < run->ranks.ranges.count; i++)
+        pfw_rank_set_add_range(&input->ranks, run->ranks.ranges.items[i].first,
+                               run->ranks.ranges.items[i].last);
+}
+
+static int by_rank_then_age(const void *left, const void *right)
+{
+    const struct pfw_source *a = *(const struct pfw_source *const *)left;
+    const struct pfw_source *b = *(const struct pfw_source *const *)right;
+    int order = PFW_COMPARE((unsigned)a->rank, (unsigned)b->rank);
+
+    if (order == 0)
+        order = PFW_COMPARE(a->first_ns, b->first_ns);
+    return order ? order : strcmp(a->path, b->path);
+}
+
+static void find_missing_ranks(struct pfw_input *input)
+{
+    const char *recorded = input->chosen.items[0]->recorded_ranks;
+
+    pfw_rank_set_add_list(&input->missing_ranks, pfw_rank_list_valid(recorded) ? recorded : "all",
+                          input->size);
+    pfw_rank_set_subtract(&input->missing_ranks, &input->ranks);
+    if (input->missing_ranks.ranges.count > 0)
+        pfw_warning("missing: no trace from %s of %d", pfw_phrase_ranks(&input->missing_ranks).text,
+                    input->size);
+}
+
+/* Reading such a file aloud says what is wrong with its lines, if it has any. */
+static bool report_unusable(const struct pfw_source *source)
+{
+    struct pfw_reader reader;
+    struct pfw_event event;
+
+    if (!pfw_reader_open(source->path, 0, false, &reader))
+        return false;
+    while (pfw_reader_next(&reader, &event))
+        continue;
+    pfw_warning("%s holds no trace events, and is left out", source->path);
+    return pfw_reader_close(&reader);
+}
+
+static bool choose(const pfw_runs *runs, const char *wanted, bool any_directory,
+                   struct pfw_input *input)
+{
+    size_t chosen;
+
+    for (size_t i = 0; i < input->found.count; i++)
+        if (!input->found.items[i].has_times && !report_unusable(&input->found.items[i]))
+            return false;
+    if (runs->count == 0)
+        return pfw_error("the input holds no trace events");
+    if (!wanted)
+        chosen = default_run(runs, any_directory);
+    else if (!find_run(runs, wanted, &chosen))
+        return false;
+
+    for (size_t i = 0; i < runs->count; i++)
+        if (chosen == ALL_RUNS || i == chosen)
+            take_run(&runs->items[i], input);
+    if (!wanted && chosen != ALL_RUNS && runs->items[chosen].is_a_guess)
+        pfw_note("the files have no run id and do not all overlap in time; they are taken as one "
+                 "run, being less than a minute apart");
+
+    PFW_SORT(input->chosen, by_rank_then_age);
+    input->run_id = chosen == ALL_RUNS ? "" : runs->items[chosen].sources->run_id;
+    input->files_passed_over = input->found.count - input->chosen.count;
+    find_missing_ranks(input);
+    return true;
+}
+
+bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
+                      struct pfw_input *input)
+{
+    pfw_runs runs = {0};
+    bool any_directory;
+
+    *input = (struct pfw_input){0};
+    if (!pfw_discover(paths, path_count, &input->found, &any_directory))
+        return false;
+    pfw_runs_find(&input->found, &runs);
+    bool ok = choose(&runs, run, any_directory, input);
+    pfw_runs_free(&runs);
+    return ok;
+}
+
+void pfw_input_free(struct pfw_input *input)
+{
+    pfw_sources_free(&input->found);
+    free(input->chosen.items);
+    pfw_rank_set_free(&input->ranks);
+    pfw_rank_set_free(&input->missing_ranks);
+}

@@ -1,0 +1,31 @@
+/* The files that a command works on: found, grouped into runs, and one run chosen. */
+#ifndef PFW_READER_INPUT_H
+#define PFW_READER_INPUT_H
+
+#include "base/rank_set.h"
+#include "reader/source.h"
+
+struct pfw_input {
+    pfw_sources found;
+    /* By rank, files with none last. A rank's main process comes before those that it started. */
+    PFW_ARRAY(const struct pfw_source *) chosen;
+    uint64_t size_bytes;
+
+    const char *run_id; /* empty if there is none */
+    int size;
+    struct pfw_rank_set ranks;
+    struct pfw_rank_set missing_ranks;
+    size_t files_passed_over;
+};
+
+/*
+ * `run` is a run's id, its number counting from the newest, "all", or NULL. With NULL, the newest
+ * run is chosen, unless the paths are all files: those were asked for one by one.
+ * Says what it passes over or misses. Returns false with a message; free the input either way.
+ */
+bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
+                      struct pfw_input *input);
+
+void pfw_input_free(struct pfw_input *input);
+
+#endif

@@ -1,0 +1,34 @@
+/* A file as lines, in bounded memory. */
+#ifndef PFW_READER_LINE_INPUT_H
+#define PFW_READER_LINE_INPUT_H
+
+#include "base/memory.h"
+
+#define PFW_LONGEST_LINE (8u << 20)
+
+struct pfw_line_input {
+    int fd;
+    uint64_t offset; /* of the next read */
+    size_t read_bytes;
+    struct pfw_buffer buffer;
+    size_t consumed;
+    bool at_end;
+    int error_number;
+};
+
+enum pfw_line_kind {
+    PFW_LINE_WHOLE,
+    PFW_LINE_UNTERMINATED, /* the file ends without a newline */
+    PFW_LINE_TOO_LONG,     /* skipped; no text is given */
+    PFW_LINE_NONE,         /* the end of the file, or else error_number is set */
+};
+
+/* Returns false with errno set. */
+bool pfw_line_input_open(const char *path, uint64_t offset, struct pfw_line_input *input);
+
+/* The line is in the form that the scanner takes, and is valid until the next call. */
+enum pfw_line_kind pfw_line_input_next(struct pfw_line_input *input, struct pfw_text *line);
+
+void pfw_line_input_close(struct pfw_line_input *input);
+
+#endif

@@ -1,0 +1,39 @@
+/* An input file, and what its two ends tell of it. */
+#ifndef PFW_READER_SOURCE_H
+#define PFW_READER_SOURCE_H
+
+#include "base/memory.h"
+
+#include <sys/types.h>
+
+#define PFW_NO_RANK (-1)
+
+/* The strings are owned, and empty when unknown. */
+struct pfw_source {
+    char *path;
+    uint64_t size_bytes;
+    dev_t device;
+    ino_t inode;
+
+    int format; /* the version of a file that pfwtrace wrote; else 0 */
+    int rank;
+    int size; /* of the job; 0 with no rank */
+    int64_t os_pid;
+    char *run_id;
+    char *launch_id;
+    char *host;
+    char *recorded_ranks;
+
+    bool has_times;
+    int64_t first_ns;
+    int64_t last_ns;
+};
+
+typedef PFW_ARRAY(struct pfw_source) pfw_sources;
+
+/* Fills in all that follows `inode`. Returns false, with a message, if the file is unusable. */
+bool pfw_source_probe(struct pfw_source *source);
+
+void pfw_sources_free(pfw_sources *sources);
+
+#endif

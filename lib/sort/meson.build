@@ -1,0 +1,1 @@
+command_sources += files('merger.c', 'sorter.c', 'spill.c')

@@ -1,0 +1,136 @@
+#include "sort/sorter.h"
+
+#define INSERTION_SORT_UP_TO 16
+
+void pfw_sorter_init(const struct pfw_sort_limits *limits, struct pfw_sorter *sorter)
+{
+    *sorter = (struct pfw_sorter){.memory_bytes = limits->memory_bytes};
+    pfw_spill_init(limits->temp_dir, &sorter->spill);
+}
+
+static struct pfw_entry *entry_at(const struct pfw_sorter *sorter, size_t offset)
+{
+    return (void *)(sorter->entries.data + offset);
+}
+
+PFW_HOT_INLINE bool before(const struct pfw_sorter *sorter, struct pfw_sort_slot a,
+                           struct pfw_sort_slot b)
+{
+    return PFW_LIKELY(a.key != b.key)
+               ? a.key < b.key
+               : pfw_entry_before(entry_at(sorter, a.offset), entry_at(sorter, b.offset));
+}
+
+static void insertion_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *slots, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct pfw_sort_slot moving = slots[i];
+        size_t at = i;
+        for (; at > 0 && before(sorter, moving, slots[at - 1]); at--)
+            slots[at] = slots[at - 1];
+        slots[at] = moving;
+    }
+}
+
+/*
+ * A merge sort that touches only the stretch where two halves interleave. A trace is nearly in
+ * order already, so that stretch is short and the time close to linear.
+ */
+static void merge_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *slots, size_t count)
+{
+    if (count <= INSERTION_SORT_UP_TO) {
+        insertion_sort(sorter, slots, count);
+        return;
+    }
+    size_t middle = count / 2;
+    merge_sort(sorter, slots, middle);
+    merge_sort(sorter, slots + middle, count - middle);
+
+    size_t out = middle;
+    while (out > 0 && before(sorter, slots[middle], slots[out - 1]))
+        out--;
+
+    const struct pfw_sort_slot *left = sorter->spare.items;
+    const struct pfw_sort_slot *left_end = left + (middle - out);
+    memcpy(sorter->spare.items, slots + out, (middle - out) * sizeof *slots);
+    for (size_t right = middle; left < left_end; out++)
+        slots[out] = right < count && before(sorter, slots[right], *left) ? slots[right++] : *left++;
+}
+
+static void sort_slots(struct pfw_sorter *sorter)
+{
+    sorter->spare.items = pfw_grow(sorter->spare.items, sizeof *sorter->spare.items,
+                                   sorter->slots.count / 2, &sorter->spare.capacity);
+    merge_sort(sorter, sorter->slots.items, sorter->slots.count);
+}
+
+static void spill_entries(struct pfw_sorter *sorter)
+{
+    sort_slots(sorter);
+    for (size_t i = 0; i < sorter->slots.count; i++)
+        pfw_spill_add(&sorter->spill, entry_at(sorter, sorter->slots.items[i].offset));
+    pfw_spill_end_run(&sorter->spill);
+    sorter->entries.length = 0;
+    sorter->slots.count = 0;
+}
+
+void *pfw_sorter_room(struct pfw_sorter *sorter, size_t size_bytes)
+{
+    /* The other half is for the slots, and for the merger's buffers. */
+    if (PFW_UNLIKELY(sorter->entries.length >= sorter->memory_bytes / 2))
+        spill_entries(sorter);
+    return pfw_buffer_room(&sorter->entries, size_bytes);
+}
+
+void pfw_sorter_commit(struct pfw_sorter *sorter)
+{
+    const struct pfw_entry *entry = entry_at(sorter, sorter->entries.length);
+
+    *PFW_PUSH(sorter->slots) = (struct pfw_sort_slot){entry->key[0], sorter->entries.length};
+    sorter->entries.length += entry->size_bytes;
+}
+
+void pfw_sorter_add(struct pfw_sorter *sorter, const struct pfw_entry *entry)
+{
+    memcpy(pfw_sorter_room(sorter, entry->size_bytes), entry, entry->size_bytes);
+    pfw_sorter_commit(sorter);
+}
+
+void pfw_sorter_finish(struct pfw_sorter *sorter)
+{
+    if (sorter->spill.runs.count == 0) {
+        sort_slots(sorter);
+        return;
+    }
+    spill_entries(sorter);
+    pfw_merger_start(&sorter->spill, sorter->memory_bytes / 4, &sorter->merger);
+}
+
+struct pfw_entry *pfw_sorter_next(struct pfw_sorter *sorter)
+{
+    if (sorter->merger.spill)
+        return pfw_merger_next(&sorter->merger);
+    if (sorter->next_slot == sorter->slots.count)
+        return NULL;
+    return entry_at(sorter, sorter->slots.items[sorter->next_slot++].offset);
+}
+
+bool pfw_sorter_reset(struct pfw_sorter *sorter)
+{
+    bool ok = !sorter->spill.failed;
+
+    pfw_merger_free(&sorter->merger);
+    pfw_spill_free(&sorter->spill);
+    sorter->entries.length = 0;
+    sorter->slots.count = 0;
+    sorter->next_slot = 0;
+    return ok;
+}
+
+void pfw_sorter_free(struct pfw_sorter *sorter)
+{
+    pfw_sorter_reset(sorter);
+    pfw_buffer_free(&sorter->entries);
+    free(sorter->slots.items);
+    free(sorter->spare.items);
+}

@@ -1,0 +1,39 @@
+/* Sorts any number of entries in bounded memory: add them all, finish, then take them in order. */
+#ifndef PFW_SORT_SORTER_H
+#define PFW_SORT_SORTER_H
+
+#include "sort/merger.h"
+
+struct pfw_sort_slot {
+    int64_t key;
+    size_t offset;
+};
+
+struct pfw_sorter {
+    size_t memory_bytes;
+    struct pfw_buffer entries;
+    PFW_ARRAY(struct pfw_sort_slot) slots;
+    PFW_ARRAY(struct pfw_sort_slot) spare;
+    size_t next_slot;
+    struct pfw_spill spill;
+    struct pfw_merger merger;
+};
+
+void pfw_sorter_init(const struct pfw_sort_limits *limits, struct pfw_sorter *sorter);
+
+/* Room for an entry of at most this size. Fill it in, then call pfw_sorter_commit. */
+void *pfw_sorter_room(struct pfw_sorter *sorter, size_t size_bytes);
+void pfw_sorter_commit(struct pfw_sorter *sorter);
+
+void pfw_sorter_add(struct pfw_sorter *sorter, const struct pfw_entry *entry);
+void pfw_sorter_finish(struct pfw_sorter *sorter);
+
+/* As pfw_merger_next. */
+struct pfw_entry *pfw_sorter_next(struct pfw_sorter *sorter);
+
+/* Empties it for another use. Returns false if a temporary file failed, which has been reported. */
+bool pfw_sorter_reset(struct pfw_sorter *sorter);
+
+void pfw_sorter_free(struct pfw_sorter *sorter);
+
+#endif

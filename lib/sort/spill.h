@@ -1,0 +1,44 @@
+/*
+ * Sorted runs of entries in one temporary file. The file is made only once a buffer overflows, and
+ * has no name, so it is gone however the command ends.
+ */
+#ifndef PFW_SORT_SPILL_H
+#define PFW_SORT_SPILL_H
+
+#include "base/memory.h"
+#include "sort/entry.h"
+
+#define PFW_SPILL_BUFFER_BYTES (256u << 10)
+
+struct pfw_spill_run {
+    uint64_t start;
+    uint64_t end;
+};
+
+struct pfw_spill {
+    const char *temp_dir;
+    int fd;
+    bool failed; /* and reported; writing goes on in vain, so that one check at the end will do */
+    uint64_t written_bytes;
+    struct pfw_buffer unwritten;
+    uint64_t run_start;
+    PFW_ARRAY(struct pfw_spill_run) runs;
+};
+
+void pfw_spill_init(const char *temp_dir, struct pfw_spill *spill);
+void pfw_spill_flush(struct pfw_spill *spill);
+
+static inline void pfw_spill_add(struct pfw_spill *spill, const struct pfw_entry *entry)
+{
+    pfw_buffer_add(&spill->unwritten, (struct pfw_text){(const char *)entry, entry->size_bytes});
+    if (PFW_UNLIKELY(spill->unwritten.length >= PFW_SPILL_BUFFER_BYTES))
+        pfw_spill_flush(spill);
+}
+
+/* The entries added since the last call, if any, become a run. */
+void pfw_spill_end_run(struct pfw_spill *spill);
+
+bool pfw_spill_read(struct pfw_spill *spill, uint64_t offset, size_t length, char *data);
+void pfw_spill_free(struct pfw_spill *spill);
+
+#endif

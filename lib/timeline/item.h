@@ -1,0 +1,66 @@
+/*
+ * One thing on the timeline. It carries its own text, so that sorting needs no table of names and
+ * memory does not grow with their number.
+ */
+#ifndef PFW_TIMELINE_ITEM_H
+#define PFW_TIMELINE_ITEM_H
+
+#include "sort/entry.h"
+
+enum pfw_item_kind {
+    PFW_ITEM_SPAN,
+    PFW_ITEM_INSTANT,
+    PFW_ITEM_COUNTER,
+};
+
+/* Items sort by start, then longest first, then as they began in the input: parents first. */
+struct pfw_item {
+    struct pfw_entry entry; /* its tag is the index of the track */
+    uint32_t name_length;
+    uint32_t cat_length;
+    uint32_t args_length;
+    uint8_t kind;
+    char scope; /* of an instant */
+    bool unfinished;
+    bool has_cat;
+    char text[]; /* name, category and arguments, as in struct pfw_event */
+};
+
+static inline int64_t pfw_item_start(const struct pfw_item *item)
+{
+    return item->entry.key[0];
+}
+
+static inline int64_t pfw_item_end(const struct pfw_item *item)
+{
+    return -item->entry.key[1];
+}
+
+static inline void pfw_item_set_times(struct pfw_item *item, int64_t start_ns, int64_t end_ns)
+{
+    item->entry.key[0] = start_ns;
+    item->entry.key[1] = -end_ns;
+}
+
+static inline struct pfw_text pfw_item_name(const struct pfw_item *item)
+{
+    return (struct pfw_text){item->text, item->name_length};
+}
+
+static inline struct pfw_text pfw_item_cat(const struct pfw_item *item)
+{
+    return (struct pfw_text){item->text + item->name_length, item->cat_length};
+}
+
+/* Copy them to a padded buffer before scanning them. */
+static inline struct pfw_text pfw_item_args(const struct pfw_item *item)
+{
+    return (struct pfw_text){item->text + item->name_length + item->cat_length, item->args_length};
+}
+
+static inline size_t pfw_item_size(size_t text_bytes)
+{
+    return pfw_align8(sizeof(struct pfw_item) + text_bytes);
+}
+
+#endif

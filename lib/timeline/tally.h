@@ -1,0 +1,44 @@
+/* Counts of what a timeline holds, and of everything that was repaired or left out to make it. */
+#ifndef PFW_TIMELINE_TALLY_H
+#define PFW_TIMELINE_TALLY_H
+
+#include "base/rank_set.h"
+
+enum pfw_count {
+    PFW_COUNT_SPANS,
+    PFW_COUNT_INSTANTS,
+    PFW_COUNT_COUNTER_SAMPLES,
+    PFW_COUNT_UNFINISHED_SPANS,
+    PFW_COUNT_MOVED_SPANS,
+    PFW_COUNT_NEGATIVE_DURATIONS,
+    PFW_COUNT_STRAY_ENDS,
+    PFW_COUNT_BAD_COUNTER_VALUES,
+    PFW_COUNT_UNSUPPORTED_EVENTS,
+    PFW_COUNT_DROPPED_BY_TRACER,
+    PFW_COUNT_BAD_LINES,
+    PFW_COUNT_CUT_LINES,
+    PFW_COUNT_KINDS,
+};
+
+struct pfw_tally {
+    uint64_t of[PFW_COUNT_KINDS];
+    struct {
+        const char *path;
+        uint64_t line; /* 0 if unknown */
+    } first[PFW_COUNT_KINDS];
+    struct pfw_rank_set unended_ranks; /* a file of theirs lacks the tracer's end mark */
+};
+
+/* Counts something that will be reported, and remembers where the first one was. */
+void pfw_tally_add(struct pfw_tally *tally, enum pfw_count kind, uint64_t count, const char *path,
+                   uint64_t line);
+
+/* The count's key in JSON output. */
+const char *pfw_count_key(enum pfw_count kind);
+
+/* One message for each kind of trouble that occurred. */
+void pfw_tally_report(const struct pfw_tally *tally);
+
+void pfw_tally_free(struct pfw_tally *tally);
+
+#endif

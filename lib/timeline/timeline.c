@@ -1,0 +1,154 @@
+#include "timeline/timeline.h"
+
+#include "reader/reader.h"
+#include "timeline/collector.h"
+#include "timeline/lanes.h"
+
+#define EVENTS_PER_PROGRESS 16384
+
+struct builder {
+    struct pfw_timeline *timeline;
+    struct pfw_sorter items; /* of the process in hand */
+    uint64_t read_bytes;
+};
+
+static bool read_source(struct builder *builder, const struct pfw_source *source,
+                        struct pfw_collector *collector)
+{
+    struct pfw_tally *tally = &builder->timeline->tally;
+    struct pfw_reader reader;
+    struct pfw_event event;
+
+    if (!pfw_reader_open(source->path, 0, false, &reader))
+        return false;
+    pfw_collector_begin_source(collector, source);
+    for (uint64_t count = 0; pfw_reader_next(&reader, &event); count++) {
+        pfw_collector_add(collector, &event, reader.line_number);
+        if (count % EVENTS_PER_PROGRESS != 0)
+            continue;
+        if (builder->items.spill.failed)
+            break;
+        pfw_progress("reading", builder->read_bytes + reader.input.offset,
+                     builder->timeline->input->size_bytes);
+    }
+    pfw_collector_end_source(collector);
+
+    builder->read_bytes += source->size_bytes;
+    tally->of[PFW_COUNT_BAD_LINES] += reader.bad_lines;
+    tally->of[PFW_COUNT_CUT_LINES] += reader.last_line_cut;
+    return pfw_reader_close(&reader) && !builder->items.spill.failed;
+}
+
+static void move_to_lane(struct pfw_timeline *timeline, pfw_lanes *lanes, struct pfw_item *span)
+{
+    size_t known_lanes = lanes->count;
+    size_t lane = pfw_lanes_place(lanes, pfw_item_start(span), pfw_item_end(span));
+    uint32_t thread = span->entry.tag;
+
+    if (PFW_LIKELY(lane == 0))
+        return;
+    if (lane == known_lanes)
+        lanes->items[lane].track = pfw_tracks_add_lane(&timeline->tracks, thread, (uint32_t)lane);
+    span->entry.tag = lanes->items[lane].track;
+    pfw_tally_add(&timeline->tally, PFW_COUNT_MOVED_SPANS, 1,
+                  timeline->tracks.all.items[thread].source->path, 0);
+}
+
+static void note_item(struct pfw_timeline *timeline, const struct pfw_item *item)
+{
+    static const enum pfw_count count_of[] = {
+        [PFW_ITEM_SPAN] = PFW_COUNT_SPANS,
+        [PFW_ITEM_INSTANT] = PFW_COUNT_INSTANTS,
+        [PFW_ITEM_COUNTER] = PFW_COUNT_COUNTER_SAMPLES,
+    };
+    struct pfw_track *track = &timeline->tracks.all.items[item->entry.tag];
+    bool first = timeline->item_count++ == 0;
+
+    if (track->first_ns == INT64_MAX)
+        track->first_ns = pfw_item_start(item);
+    if (first || pfw_item_start(item) < timeline->first_ns)
+        timeline->first_ns = pfw_item_start(item);
+    if (first || pfw_item_end(item) > timeline->last_ns)
+        timeline->last_ns = pfw_item_end(item);
+    timeline->tally.of[count_of[item->kind]]++;
+}
+
+/* The process's threads are the tracks from first_track on. */
+static bool store_process(struct builder *builder, size_t process, size_t first_track)
+{
+    struct pfw_timeline *timeline = builder->timeline;
+    size_t thread_count = timeline->tracks.all.count - first_track;
+    pfw_lanes *lanes = pfw_zeros(thread_count, sizeof *lanes);
+
+    pfw_sorter_finish(&builder->items);
+    for (struct pfw_item *item; (item = (struct pfw_item *)pfw_sorter_next(&builder->items));) {
+        note_item(timeline, item);
+        if (item->kind == PFW_ITEM_SPAN)
+            move_to_lane(timeline, &lanes[item->entry.tag - first_track], item);
+        item->entry.key[2] = (int64_t)process; /* within its run, the order is settled */
+        pfw_spill_add(&timeline->store, &item->entry);
+    }
+    pfw_spill_end_run(&timeline->store);
+
+    for (size_t i = 0; i < thread_count; i++)
+        pfw_lanes_free(&lanes[i]);
+    free(lanes);
+    return pfw_sorter_reset(&builder->items) && !timeline->store.failed;
+}
+
+static bool add_process(struct builder *builder, const struct pfw_source *const sources[],
+                        size_t source_count)
+{
+    struct pfw_timeline *timeline = builder->timeline;
+    struct pfw_collector collector = {
+        .tracks = &timeline->tracks, .tally = &timeline->tally, .items = &builder->items};
+    size_t first_track = timeline->tracks.all.count;
+    size_t process = pfw_tracks_add_process(&timeline->tracks, sources[0]);
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < source_count; i++)
+        ok = read_source(builder, sources[i], &collector);
+    pfw_collector_finish(&collector);
+    return ok && store_process(builder, process, first_track);
+}
+
+static size_t files_of_process(const struct pfw_input *input, size_t first)
+{
+    int rank = input->chosen.items[first]->rank;
+    size_t end = first + 1;
+
+    while (rank != PFW_NO_RANK && end < input->chosen.count && input->chosen.items[end]->rank == rank)
+        end++;
+    return end - first;
+}
+
+bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_sort_limits *limits,
+                        struct pfw_timeline *timeline)
+{
+    struct builder builder = {.timeline = timeline};
+    bool ok = true;
+
+    *timeline = (struct pfw_timeline){.input = input};
+    pfw_spill_init(limits->temp_dir, &timeline->store);
+    pfw_sorter_init(limits, &builder.items);
+    for (size_t first = 0, count; ok && first < input->chosen.count; first += count) {
+        count = files_of_process(input, first);
+        ok = add_process(&builder, input->chosen.items + first, count);
+    }
+    pfw_sorter_free(&builder.items);
+    if (!ok)
+        return false;
+
+    pfw_tracks_finish(&timeline->tracks);
+    pfw_tally_report(&timeline->tally);
+    pfw_merger_start(&timeline->store, limits->memory_bytes, &timeline->merger);
+    return !timeline->store.failed;
+}
+
+void pfw_timeline_free(struct pfw_timeline *timeline)
+{
+    pfw_merger_free(&timeline->merger);
+    pfw_spill_free(&timeline->store);
+    pfw_tally_free(&timeline->tally);
+    pfw_tracks_free(&timeline->tracks);
+}

@@ -1,0 +1,51 @@
+/*
+ * Each thread's table of names. A caller may rewrite a string as soon as a call returns, so an
+ * address is only a hint and the bytes are always compared. A full table is emptied of all but the
+ * open spans' names, so any number of distinct names fits in fixed memory.
+ */
+#ifndef PFW_TRACER_NAMES_H
+#define PFW_TRACER_NAMES_H
+
+#include "tracer/thread.h"
+
+/* The names of the open spans fill the table. */
+#define PFW_NO_NAME UINT32_MAX
+
+uint32_t pfw_names_intern(struct pfw_thread *thread, const char *name, const char *cat,
+                          const char *file, int line);
+
+/*
+ * Returns an offset into the ring's names. `file` may be NULL. This may start a new lap and move
+ * other names, so call it before reserving a record.
+ */
+PFW_HOT_INLINE uint32_t pfw_names_find(struct pfw_thread *thread, const char *name, const char *cat,
+                                       const char *file, int line)
+{
+    uint64_t addresses = (uintptr_t)name + 31 * (uintptr_t)cat + ((uint64_t)(uint32_t)line << 32);
+    uint32_t *hint = &thread->names_by_address[addresses * UINT64_C(0x9e3779b97f4a7c15) >>
+                                               (64 - PFW_ADDRESS_SLOT_BITS)];
+
+    if (PFW_LIKELY(*hint)) {
+        const struct pfw_name *known = pfw_ring_name(thread->ring, *hint - 1);
+        if (PFW_LIKELY(strcmp(name, known->text) == 0 &&
+                       strcmp(cat, known->text + known->cat_offset) == 0 &&
+                       (file ? line == known->line &&
+                                   strcmp(file, known->text + known->file_offset) == 0
+                             : known->location_length == 0)))
+            return *hint - 1;
+    }
+
+    uint32_t offset = pfw_names_intern(thread, name, cat, file, line);
+    *hint = offset == PFW_NO_NAME ? 0 : offset + 1;
+    return offset;
+}
+
+/* Whether a stored name is this one, which may have been cut when it was stored. */
+PFW_HOT_INLINE bool pfw_name_is(const struct pfw_name *known, const char *name)
+{
+    return PFW_LIKELY(strcmp(name, known->text) == 0) ||
+           (known->cat_offset > PFW_NAME_LIMIT - 4 &&
+            pfw_text_equal(pfw_text_cut(name, PFW_NAME_LIMIT), pfw_text_of(known->text)));
+}
+
+#endif

@@ -1,0 +1,25 @@
+#include "tracer/record.h"
+
+#include "tracer/warn.h"
+#include "tracer/writer.h"
+
+const char *pfw_instead_of_null(const char *function)
+{
+    PFW_WARN_ONCE("%s was given NULL for a string; \"(null)\" is recorded in its place", function);
+    return "(null)";
+}
+
+void pfw_arg_did_not_fit(const struct pfw_arg *arg)
+{
+    PFW_WARN_ONCE("argument \"%.*s\" is left out: an event holds %d KiB of arguments, and a "
+                  "thread's open spans %u KiB",
+                  (int)arg->key.length, arg->key.data, PFW_ARGS_LIMIT >> 10,
+                  PFW_OPEN_ARGS_BYTES >> 10);
+}
+
+void pfw_event_did_not_fit(void)
+{
+    PFW_WARN_ONCE("a thread has too many spans open, and events inside them are dropped; is a "
+                  "trace_end missing?");
+    pfw_writer_count_dropped(1);
+}

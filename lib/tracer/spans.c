@@ -1,0 +1,213 @@
+/* The API for spans that open and close, and for their arguments. */
+#include "format/rank_file.h"
+#include "tracer/record.h"
+#include "tracer/warn.h"
+
+#include <pfwtrace/trace.h>
+
+#define NO_TOKEN 0
+#define UNTRACKED_TOKEN INT64_MIN
+
+/* A span that is filtered out or paused gets a frame too, so that its end finds it. */
+PFW_HOT_INLINE int64_t open_span(struct pfw_thread *thread, const char *name, const char *cat,
+                                 const char *file, int line)
+{
+    struct pfw_ring *ring = thread->ring;
+    bool has_room = ring->depth < PFW_DEPTH_LIMIT && thread->untracked_depth == 0;
+    uint32_t offset = PFW_LIKELY(has_room)
+                          ? pfw_names_find(thread, name, cat ? cat : PFW_DEFAULT_CAT, file, line)
+                          : PFW_NO_NAME;
+    int64_t token;
+
+    if (PFW_UNLIKELY(offset == PFW_NO_NAME)) {
+        thread->untracked_depth++;
+        pfw_event_did_not_fit();
+        return UNTRACKED_TOKEN;
+    }
+    if (PFW_LIKELY(pfw_is_recorded(thread, offset))) {
+        /* The clock comes last, so that a drain does not count towards this span. */
+        struct pfw_record *record = pfw_reserve(thread, sizeof *record);
+        token = pfw_clock_read(&thread->clock);
+        pfw_publish(ring, record, PFW_RECORD_BEGIN, offset, token, sizeof *record);
+    } else {
+        token = --thread->last_unrecorded_token;
+    }
+    ring->frames[ring->depth++] = (struct pfw_frame){offset, ring->open_args_bytes, token};
+    return token;
+}
+
+void trace_begin(const char *name, const char *cat)
+{
+    struct pfw_thread *thread = pfw_enter();
+    if (!thread)
+        return;
+    open_span(thread, pfw_string_for(__func__, name), cat, NULL, 0);
+    pfw_leave(thread);
+}
+
+int64_t trace_scope_begin(const char *name, const char *cat, const char *file, int line)
+{
+    struct pfw_thread *thread = pfw_enter();
+    if (!thread)
+        return NO_TOKEN;
+    int64_t token = open_span(thread, pfw_string_for("TRACE_SCOPE", name), cat, file, line);
+    pfw_leave(thread);
+    return token;
+}
+
+/* Closes any open span, also one with arguments or with others still open inside it. */
+static void close_any_span(struct pfw_thread *thread, uint32_t index)
+{
+    struct pfw_ring *ring = thread->ring;
+    struct pfw_frame frame = ring->frames[index];
+    uint32_t args_end =
+        index + 1 < ring->depth ? ring->frames[index + 1].args_offset : ring->open_args_bytes;
+    uint32_t args_bytes = args_end - frame.args_offset;
+    char *args = ring->open_args + frame.args_offset;
+
+    if (frame.token > 0) {
+        int64_t end_ns = pfw_clock_read(&thread->clock);
+        struct pfw_record *record = pfw_reserve(thread, sizeof *record + args_bytes);
+        memcpy(record + 1, args, args_bytes);
+        pfw_publish(ring, record, PFW_RECORD_END, frame.name, end_ns, sizeof *record + args_bytes);
+    }
+
+    memmove(args, args + args_bytes, ring->open_args_bytes - args_end);
+    ring->open_args_bytes -= args_bytes;
+    for (ring->depth--; index < ring->depth; index++) {
+        ring->frames[index] = ring->frames[index + 1];
+        ring->frames[index].args_offset -= args_bytes;
+    }
+}
+
+PFW_HOT_INLINE void close_innermost_span(struct pfw_thread *thread)
+{
+    struct pfw_ring *ring = thread->ring;
+    const struct pfw_frame *frame = &ring->frames[ring->depth - 1];
+
+    if (PFW_UNLIKELY(frame->token < 0 || frame->args_offset != ring->open_args_bytes)) {
+        close_any_span(thread, ring->depth - 1);
+        return;
+    }
+    int64_t end_ns = pfw_clock_read(&thread->clock);
+    struct pfw_record *record = pfw_reserve(thread, sizeof *record);
+    pfw_publish(ring, record, PFW_RECORD_END, frame->name, end_ns, sizeof *record);
+    ring->depth--;
+}
+
+static PFW_COLD void close_outer_span_by_name(struct pfw_thread *thread, const char *name)
+{
+    const struct pfw_ring *ring = thread->ring;
+
+    for (uint32_t index = name ? ring->depth : 0; index-- > 0;) {
+        if (pfw_name_is(pfw_ring_name(ring, ring->frames[index].name), name)) {
+            close_any_span(thread, index);
+            return;
+        }
+    }
+    if (!pfw_process_inherited_spans())
+        PFW_WARN_ONCE("trace_end(%s%.200s%s) is ignored: no such span is open on this thread",
+                      name ? "\"" : "", name ? name : "NULL", name ? "\"" : "");
+}
+
+void trace_end(const char *name, const char *cat)
+{
+    (void)cat;
+    struct pfw_thread *thread = pfw_enter();
+    if (!thread)
+        return;
+
+    const struct pfw_ring *ring = thread->ring;
+    if (PFW_UNLIKELY(thread->untracked_depth > 0))
+        thread->untracked_depth--;
+    else if (PFW_LIKELY(ring->depth > 0) &&
+             (!name || pfw_name_is(pfw_ring_name(ring, ring->frames[ring->depth - 1].name), name)))
+        close_innermost_span(thread);
+    else
+        close_outer_span_by_name(thread, name);
+    pfw_leave(thread);
+}
+
+/* Finds nothing if trace_end has closed the span already, which is no mistake. */
+static PFW_COLD void close_outer_span_by_token(struct pfw_thread *thread, int64_t token)
+{
+    if (token == UNTRACKED_TOKEN && thread->untracked_depth > 0)
+        thread->untracked_depth--;
+    for (uint32_t index = thread->ring->depth; index-- > 0;) {
+        if (thread->ring->frames[index].token == token) {
+            close_any_span(thread, index);
+            return;
+        }
+    }
+}
+
+void trace_scope_end(int64_t token)
+{
+    struct pfw_thread *thread = token == NO_TOKEN ? NULL : pfw_enter();
+    if (!thread)
+        return;
+
+    const struct pfw_ring *ring = thread->ring;
+    if (PFW_LIKELY(ring->depth > 0 && ring->frames[ring->depth - 1].token == token))
+        close_innermost_span(thread);
+    else
+        close_outer_span_by_token(thread, token);
+    pfw_leave(thread);
+}
+
+/* Arguments wait beside the frame, and go out with the span's end. */
+static void set_arg(struct pfw_thread *thread, const char *function, struct pfw_arg arg)
+{
+    struct pfw_ring *ring = thread->ring;
+
+    if (ring->depth == 0 && !pfw_process_inherited_spans())
+        PFW_WARN_ONCE("%s(\"%.*s\") is ignored: no span is open on this thread", function,
+                      (int)arg.key.length, arg.key.data);
+    if (ring->depth == 0 || thread->untracked_depth > 0 || ring->frames[ring->depth - 1].token < 0)
+        return;
+
+    uint32_t start = ring->frames[ring->depth - 1].args_offset;
+    size_t used_bytes = ring->open_args_bytes - start;
+    size_t room_bytes = PFW_OPEN_ARGS_BYTES - start;
+    if (pfw_args_set(ring->open_args + start,
+                     room_bytes < PFW_ARGS_LIMIT ? room_bytes : PFW_ARGS_LIMIT, &arg, &used_bytes))
+        ring->open_args_bytes = start + (uint32_t)used_bytes;
+    else
+        pfw_arg_did_not_fit(&arg);
+}
+
+void trace_arg_int(const char *key, int64_t value)
+{
+    struct pfw_thread *thread = pfw_enter();
+    if (!thread)
+        return;
+    set_arg(thread, __func__, pfw_arg_int(pfw_string_for(__func__, key), value));
+    pfw_leave(thread);
+}
+
+void trace_arg_double(const char *key, double value)
+{
+    struct pfw_thread *thread = pfw_enter();
+    if (!thread)
+        return;
+    set_arg(thread, __func__, pfw_arg_double(pfw_string_for(__func__, key), value));
+    pfw_leave(thread);
+}
+
+void trace_arg_str(const char *key, const char *value)
+{
+    struct pfw_thread *thread = pfw_enter();
+    if (!thread)
+        return;
+    set_arg(thread, __func__,
+            pfw_arg_string(pfw_string_for(__func__, key), pfw_string_for(__func__, value)));
+    pfw_leave(thread);
+}
+
+PFW_INLINE_TARGET(trace_begin);
+PFW_INLINE_TARGET(trace_end);
+PFW_INLINE_TARGET(trace_scope_begin);
+PFW_INLINE_TARGET(trace_scope_end);
+PFW_INLINE_TARGET(trace_arg_int);
+PFW_INLINE_TARGET(trace_arg_double);
+PFW_INLINE_TARGET(trace_arg_str);

@@ -1,0 +1,56 @@
+/*
+ * What the tracer keeps for each thread, and the draining of its ring into the rank file.
+ * When a thread ends its state waits for the next one, so memory follows the most threads that
+ * were ever alive at once.
+ */
+#ifndef PFW_TRACER_THREAD_H
+#define PFW_TRACER_THREAD_H
+
+#include "format/lines.h"
+#include "tracer/clock.h"
+
+#include <pthread.h>
+
+#define PFW_WRITE_BYTES (256u << 10)
+#define PFW_ADDRESS_SLOT_BITS 10
+#define PFW_CONTENT_SLOTS 8192 /* more than the smallest names could fill */
+
+struct pfw_thread {
+    /* Only the owning thread touches these. */
+    struct pfw_ring *ring;
+    struct pfw_clock clock;
+    int64_t last_unrecorded_token;
+    uint64_t untracked_depth; /* innermost open spans that there was no room to remember */
+    int exit_rounds;
+    /* Indexes into the ring's names: an offset plus one, or 0. */
+    uint32_t names_by_address[1 << PFW_ADDRESS_SLOT_BITS];
+    uint32_t names_by_content[PFW_CONTENT_SLOTS];
+
+    /* Under the process's lock. */
+    struct pfw_thread *next;
+    struct pfw_thread *next_unused;
+
+    /* Held to move the ring's tail, to use `text`, and to change names that records refer to. */
+    pthread_mutex_t drain_lock;
+    char text[PFW_WRITE_BYTES + PFW_LINE_BYTES];
+};
+
+/* The following need a guard and the process's lock. */
+
+/* State for the calling thread, or NULL if there is no memory. */
+struct pfw_thread *pfw_thread_acquire(void);
+void pfw_thread_release(struct pfw_thread *thread);
+
+/*
+ * Writes out every ring. Returns 0 or -errno. What could not be written is kept, in case the log
+ * directory changes, unless this is the last chance.
+ */
+int pfw_threads_drain(bool last_chance);
+
+/* In a forked child: lets go of the parent's rings without writing them. */
+void pfw_threads_forget(void);
+
+/* For the owner, with no guard or lock: writes out the ring and starts its next lap. */
+PFW_COLD void pfw_thread_start_lap(struct pfw_thread *thread);
+
+#endif

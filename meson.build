@@ -1,0 +1,40 @@
+project(
+  'pfwtrace',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+)
+
+abi_version = '0'
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DPFW_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c',
+)
+
+threads = dependency('threads')
+libm = cc.find_library('m', required: false)
+libdl = cc.find_library('dl', required: false)
+json_c = dependency('json-c', version: '>=0.15', include_type: 'system')
+if get_option('mpi_pkg') != ''
+  mpi = dependency(get_option('mpi_pkg'), required: not get_option('mpi').disabled())
+else
+  mpi = dependency('mpi', language: 'c', required: get_option('mpi'))
+endif
+mpi = mpi.as_system()
+
+public_includes = include_directories('include')
+internal_includes = include_directories('include', 'lib')
+
+subdir('lib')
+subdir('include')
+subdir('bin')
+subdir('examples')
+subdir('test')
+
+summary({'MPI layer': mpi.found(), 'tests': build_tests}, bool_yn: true)

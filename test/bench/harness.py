@@ -1,0 +1,64 @@
+"""Runs contenders in interleaved rounds and prints their figures against a target."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import namedtuple
+from pathlib import Path
+
+BUILD = Path(sys.argv[1]).resolve()
+PFWTRACE = BUILD / "bin" / "pfwtrace"
+
+Sample = namedtuple("Sample", "wall cpu peak")
+missed = []
+
+
+def program(name):
+    return BUILD / "test" / "bench" / name
+
+
+def scratch():
+    """A directory on the build's file system, since /tmp may be memory."""
+    return tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD)
+
+
+def measure(command, cwd, **settings):
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("PFWTRACE_")}
+    # Meson sets this for tests, and it slows every malloc and free.
+    environment.pop("MALLOC_PERTURB_", None)
+    done = subprocess.run([program("measure"), *map(str, command)], cwd=cwd, text=True,
+                          env={**environment, "PFWTRACE_NOTICE": "off", **settings},
+                          capture_output=True)
+    if done.returncode != 0:
+        sys.exit(f"{command} failed:\n{done.stderr}")
+    return Sample(*map(float, done.stdout.splitlines()[-1].split()))
+
+
+def interleave(rounds, **contenders):
+    """Each contender is a function that returns a Sample. Gives the median of each figure,
+    except the peak memory, where it gives the worst."""
+    samples = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, run in contenders.items():
+            samples[name].append(run())
+    return {name: Sample(statistics.median(s.wall for s in taken),
+                         statistics.median(s.cpu for s in taken),
+                         max(s.peak for s in taken))
+            for name, taken in samples.items()}
+
+
+def show(label, value, unit, at_least=None, at_most=None):
+    verdict = ""
+    if at_least is not None or at_most is not None:
+        met = value >= at_least if at_most is None else value <= at_most
+        goal = f"at least {at_least}" if at_most is None else f"at most {at_most}"
+        verdict = f"{'met' if met else 'MISSED'}: {goal}"
+        if not met:
+            missed.append(label)
+    print(f"{label:<58}{value:>9.2f} {unit:<6}{verdict}", flush=True)
+
+
+def finish():
+    sys.exit(f"missed: {'; '.join(missed)}" if missed else 0)

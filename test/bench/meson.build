@@ -1,0 +1,16 @@
+bench_programs = [
+  executable('measure', 'measure.c'),
+  executable('pairs', 'pairs.c', dependencies: pfwtrace_dep),
+  executable('generate', 'generate.c', dependencies: format_dep),
+  executable('parse_only', 'parse_only.c', dependencies: json_c),
+]
+
+foreach name : ['tracer', 'merge']
+  benchmark(
+    name,
+    python,
+    args: ['-B', files('bench_@0@.py'.format(name)), meson.project_build_root()],
+    depends: bench_programs + [pfwtrace_exe],
+    timeout: 1200,
+  )
+endforeach

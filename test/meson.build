@@ -1,0 +1,21 @@
+wanted = get_option('tests')
+cunit = dependency('cunit', required: wanted, include_type: 'system')
+has_cpp = add_languages('cpp', required: wanted, native: false)
+
+# The first python3 on PATH may be a private one that lacks the distribution's pytest.
+python = disabler()
+foreach candidate : ['python3', '/usr/bin/python3']
+  program = find_program(candidate, required: false)
+  if program.found() and run_command(program, '-c', 'import pytest', check: false).returncode() == 0
+    python = program
+    break
+  endif
+endforeach
+if wanted.enabled() and not python.found()
+  error('the tests need Python 3 with pytest')
+endif
+
+build_tests = cunit.found() and has_cpp and python.found()
+if build_tests
+  subdir('bench')
+endif
