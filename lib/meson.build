@@ -17,5 +17,5 @@ subdir('output')
 
 command_dep = declare_dependency(
   link_with: static_library('pfw-command', command_sources, dependencies: [format_dep, json_c]),
-  dependencies: [format_dep, json_c],
+  dependencies: [format_dep, json_c, threads],
 )

@@ -148,9 +148,9 @@ PFWTRACE_INLINE void pfwtrace_scope_leave(const int64_t *token)
 #define PFWTRACE_UNIQUE(number) PFWTRACE_PASTE(pfwtrace_scope_, number)
 
 /* A span from here to the end of the block, whether by return, break, goto or C++ exception. */
-#define TRACE_SCOPE(name, cat)                                             \
-    __attribute__((cleanup(pfwtrace_scope_leave), unused)) const int64_t \
-    PFWTRACE_UNIQUE(__COUNTER__) = trace_scope_begin((name), (cat), __FILE__, __LINE__)
+#define TRACE_SCOPE(name, cat)                                                            \
+    __attribute__((cleanup(pfwtrace_scope_leave), unused)) const int64_t PFWTRACE_UNIQUE( \
+        __COUNTER__) = trace_scope_begin((name), (cat), __FILE__, __LINE__)
 
 /* The same, named after the enclosing function. */
 #define TRACE_FUNCTION() TRACE_SCOPE(__func__, NULL)

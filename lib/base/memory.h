@@ -21,19 +21,19 @@ __attribute__((returns_nonnull)) void *pfw_grow(void *items, size_t size, size_t
                                                 size_t *capacity);
 
 /* A growing array. Zeros are an empty one, and free(array.items) ends it. */
-#define PFW_ARRAY(type) \
-    struct { \
-        type *items; \
-        size_t count; \
+#define PFW_ARRAY(type)  \
+    struct {             \
+        type *items;     \
+        size_t count;    \
         size_t capacity; \
     }
 
 /* Adds an element, not initialised, and gives its address. */
-#define PFW_PUSH(array) \
-    ((array).count == (array).capacity \
-         ? (void)((array).items = pfw_grow((array).items, sizeof *(array).items, \
+#define PFW_PUSH(array)                                                           \
+    ((array).count == (array).capacity                                            \
+         ? (void)((array).items = pfw_grow((array).items, sizeof *(array).items,  \
                                            (array).count + 1, &(array).capacity)) \
-         : (void)0, \
+         : (void)0,                                                               \
      &(array).items[(array).count++])
 
 #define PFW_SORT(array, compare) \

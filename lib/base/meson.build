@@ -1,1 +1,1 @@
-command_sources = files('io.c', 'map.c', 'memory.c', 'messages.c', 'rank_set.c')
+command_sources = files('io.c', 'map.c', 'memory.c', 'messages.c', 'rank_set.c', 'write_behind.c')

@@ -27,9 +27,9 @@ struct pfw_phrase {
     char text[160];
 };
 
-struct pfw_phrase pfw_phrase_bytes(uint64_t bytes);     /* "12.3 MB" */
-struct pfw_phrase pfw_phrase_duration(int64_t ns);      /* "1.50 ms" */
-struct pfw_phrase pfw_phrase_date(int64_t epoch_ns);    /* "2026-01-31 14:05:09", local time */
+struct pfw_phrase pfw_phrase_bytes(uint64_t bytes);  /* "12.3 MB" */
+struct pfw_phrase pfw_phrase_duration(int64_t ns);   /* "1.50 ms" */
+struct pfw_phrase pfw_phrase_date(int64_t epoch_ns); /* "2026-01-31 14:05:09", local time */
 struct pfw_phrase pfw_phrase_count(uint64_t count, const char *noun); /* "1,024 spans" */
 
 #endif

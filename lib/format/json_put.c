@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define TEN(p) p "0", p "1", p "2", p "3", p "4", p "5", p "6", p "7", p "8", p "9"
-#define HUNDRED(p) \
+#define HUNDRED(p)                                                                      \
     TEN(p "0"), TEN(p "1"), TEN(p "2"), TEN(p "3"), TEN(p "4"), TEN(p "5"), TEN(p "6"), \
         TEN(p "7"), TEN(p "8"), TEN(p "9")
 
@@ -98,7 +98,7 @@ char *pfw_put_double(char *out, double value)
 
 static char *put_escape(char *out, unsigned char byte)
 {
-    static const char letters[] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n',  ['\f'] = 'f',
+    static const char letters[] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f',
                                    ['\r'] = 'r', ['"'] = '"',  ['\\'] = '\\'};
     *out++ = '\\';
     if (letters[byte]) {

@@ -22,8 +22,8 @@
 #define PFW_ID_LIMIT 255
 
 /*
- * Writes "DIR/.trace-<rank>-of-<size>.pfw", or with a label "DIR/.trace-<rank>-of-<size>.LABEL.pfw".
- * Returns false if that does not fit.
+ * Writes "DIR/.trace-<rank>-of-<size>.pfw", or with a label
+ * "DIR/.trace-<rank>-of-<size>.LABEL.pfw". Returns false if that does not fit.
  */
 bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, char *path,
                         size_t path_size);

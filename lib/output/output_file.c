@@ -1,6 +1,5 @@
 #include "output/output_file.h"
 
-#include "base/io.h"
 #include "base/messages.h"
 
 #include <errno.h>
@@ -107,9 +106,9 @@ bool pfw_output_open(const char *path, struct pfw_output_file *file)
 
 void pfw_output_flush(struct pfw_output_file *file)
 {
-    if (!file->failed && !pfw_write_all(file->fd, pfw_buffer_text(&file->buffer)))
-        fail(file);
     file->size_bytes += file->buffer.length;
+    if (!pfw_write_behind_give(&file->writer, file->fd, &file->buffer))
+        fail(file);
     file->buffer.length = 0;
 }
 
@@ -117,6 +116,9 @@ bool pfw_output_close(struct pfw_output_file *file, bool keep)
 {
     if (keep)
         pfw_output_flush(file);
+    if (!pfw_write_behind_wait(&file->writer) && keep)
+        fail(file);
+    pfw_write_behind_free(&file->writer);
     if (close(file->fd) != 0 && keep)
         fail(file);
     if (keep && !file->failed && file->final_path) {

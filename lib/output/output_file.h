@@ -5,9 +5,7 @@
 #ifndef PFW_OUTPUT_OUTPUT_FILE_H
 #define PFW_OUTPUT_OUTPUT_FILE_H
 
-#include "base/memory.h"
-
-#define PFW_OUTPUT_BUFFER_BYTES (256u << 10)
+#include "base/write_behind.h"
 
 struct pfw_output_file {
     const char *name; /* for messages */
@@ -15,6 +13,7 @@ struct pfw_output_file {
     int fd;
     bool failed; /* and reported */
     struct pfw_buffer buffer;
+    struct pfw_write_behind writer;
     uint64_t size_bytes;
 };
 
@@ -26,7 +25,7 @@ void pfw_output_flush(struct pfw_output_file *file);
 /* Where to write up to `bytes`. Follow with pfw_buffer_end_at on the file's buffer. */
 static inline char *pfw_output_room(struct pfw_output_file *file, size_t bytes)
 {
-    if (PFW_UNLIKELY(file->buffer.length >= PFW_OUTPUT_BUFFER_BYTES))
+    if (PFW_UNLIKELY(file->buffer.length >= PFW_WRITE_BEHIND_BYTES))
         pfw_output_flush(file);
     return pfw_buffer_room(&file->buffer, bytes);
 }

@@ -32,7 +32,8 @@ static char *begin_event(struct writer *writer, size_t string_bytes)
 }
 
 /* A negative tid makes it an event of the process. */
-static void write_meta(struct writer *writer, const char *name, int pid, int tid, struct pfw_arg arg)
+static void write_meta(struct writer *writer, const char *name, int pid, int tid,
+                       struct pfw_arg arg)
 {
     char *out = begin_event(writer, arg.string.length * PFW_ESCAPE_GROWTH);
 
@@ -66,7 +67,8 @@ static void write_threads(struct writer *writer, const struct pfw_tracks *tracks
         char *label = pfw_track_label(tracks, track);
 
         write_meta(writer, "thread_name", pid, track->tid, pfw_arg_string("name", label));
-        write_meta(writer, "thread_sort_index", pid, track->tid, pfw_arg_int("sort_index", (int64_t)i));
+        write_meta(writer, "thread_sort_index", pid, track->tid,
+                   pfw_arg_int("sort_index", (int64_t)i));
         free(label);
 
         char *end = pfw_put_int(PFW_PUT(ids->text, ",\"pid\":"), pid);

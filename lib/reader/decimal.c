@@ -4,9 +4,9 @@
 
 #define LARGEST_EXPONENT 9999
 
-PFW_HOT_INLINE bool eight_digits(const char *at, uint64_t *value)
+/* Takes eight bytes with '0' subtracted, the first lowest. Returns whether all were digits. */
+PFW_HOT_INLINE bool digits_value(uint64_t digits, uint64_t *value)
 {
-    uint64_t digits = pfw_load8(at) ^ PFW_EACH_BYTE('0');
     bool all = !(((digits + PFW_EACH_BYTE(0x80 - 10)) | digits) & PFW_EACH_BYTE(0x80));
 
     /* Neighbours join into pairs, the pairs into fours, and those into one. */
@@ -14,6 +14,11 @@ PFW_HOT_INLINE bool eight_digits(const char *at, uint64_t *value)
     digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
     *value = (digits * 10000 + (digits >> 32)) & UINT32_MAX;
     return all;
+}
+
+PFW_HOT_INLINE bool eight_digits(const char *at, uint64_t *value)
+{
+    return digits_value(pfw_load8(at) ^ PFW_EACH_BYTE('0'), value);
 }
 
 /* An epoch time as the tracer writes it: 16 digits, a point and 3 more. */
@@ -93,6 +98,15 @@ bool pfw_decimal_int(struct pfw_text text, int64_t *value)
     bool negative = text.length > 0 && text.data[0] == '-';
     uint64_t magnitude = 0;
 
+    /* Ids are short: shifted up, they are eight digits with leading zeros. */
+    if (text.length >= 1 && text.length <= 8 &&
+        digits_value((pfw_load8(text.data) ^ PFW_EACH_BYTE('0')) << (8 * (8 - text.length)),
+                     &magnitude)) {
+        *value = (int64_t)magnitude;
+        return true;
+    }
+
+    magnitude = 0;
     if (text.length == negative || text.length - negative > 19)
         return false;
     for (size_t at = negative; at < text.length; at++) {

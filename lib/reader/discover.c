@@ -44,12 +44,12 @@ static int is_trace_file(const struct dirent *entry)
 
 static bool add_entry(struct search *search, const char *dir, const char *name)
 {
-    char *path = strcmp(dir, ".") == 0 ? pfw_format("%s", name)
-                                       : pfw_format("%s%s%s", dir, ends_with(dir, "/") ? "" : "/", name);
+    char *path = strcmp(dir, ".") == 0
+                     ? pfw_format("%s", name)
+                     : pfw_format("%s%s%s", dir, ends_with(dir, "/") ? "" : "/", name);
     struct stat status;
-    bool ok = stat(path, &status) == 0
-                  ? S_ISDIR(status.st_mode) || add_file(search, path, &status)
-                  : pfw_error("cannot read %s: %s", path, strerror(errno));
+    bool ok = stat(path, &status) == 0 ? S_ISDIR(status.st_mode) || add_file(search, path, &status)
+                                       : pfw_error("cannot read %s: %s", path, strerror(errno));
     free(path);
     return ok;
 }

@@ -90,7 +90,8 @@ const char *pfw_fallback_rewrite(struct pfw_fallback *fallback, struct pfw_text 
         fallback->tokener = pfw_checked(json_tokener_new_ex(PFW_DEEPEST_JSON));
     json_tokener_reset(fallback->tokener);
 
-    struct json_object *value = json_tokener_parse_ex(fallback->tokener, text.data, (int)text.length);
+    struct json_object *value =
+        json_tokener_parse_ex(fallback->tokener, text.data, (int)text.length);
     enum json_tokener_error error = json_tokener_get_error(fallback->tokener);
     if (error != json_tokener_success)
         return error == json_tokener_continue ? "the line ends inside the event"

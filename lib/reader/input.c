@@ -138,7 +138,7 @@ static bool choose(const pfw_runs *runs, const char *wanted, bool any_directory,
 bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
                       struct pfw_input *input)
 {
-    pfw_runs runs = {0};
+    pfw_runs runs;
     bool any_directory;
 
     *input = (struct pfw_input){0};

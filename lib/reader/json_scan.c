@@ -27,22 +27,13 @@ static size_t escape_length(const char *at)
 const char *pfw_scan_unusual_string(const char *inside)
 {
     while (*inside != '"') {
-        size_t length = *inside == '\\' ? escape_length(inside) : pfw_utf8_length(inside, inside + 4);
+        size_t length =
+            *inside == '\\' ? escape_length(inside) : pfw_utf8_length(inside, inside + 4);
         if (length == 0 || (unsigned char)*inside < ' ')
             return NULL;
         inside += length;
     }
     return inside + 1;
-}
-
-PFW_HOT_INLINE const char *skip_digits(const char *at)
-{
-    for (;; at += 8) {
-        uint64_t offsets = pfw_load8(at) ^ PFW_EACH_BYTE('0');
-        uint64_t others = ((offsets + PFW_EACH_BYTE(0x80 - 10)) | offsets) & PFW_EACH_BYTE(0x80);
-        if (others)
-            return at + __builtin_ctzll(others) / 8;
-    }
 }
 
 /* Perfetto wraps an integer beyond 64 signed bits, and loses an event's args to an infinity. */
@@ -55,10 +46,10 @@ static PFW_COLD bool is_in_range(const char *number, bool is_integer)
     return errno == 0;
 }
 
-const char *pfw_scan_number(const char *at)
+const char *pfw_scan_unusual_number(const char *at)
 {
     const char *digits = at + (*at == '-');
-    const char *end = skip_digits(digits);
+    const char *end = pfw_scan_digits(digits);
     const char *whole_end = end;
     bool doubtful = end - digits > 18;
 
@@ -67,13 +58,13 @@ const char *pfw_scan_number(const char *at)
     if (*end == '.') {
         if (!pfw_is_digit(end[1]))
             return NULL;
-        end = skip_digits(end + 1);
+        end = pfw_scan_digits(end + 1);
     }
     if (PFW_UNLIKELY(*end == 'e' || *end == 'E')) {
         end += 1 + (end[1] == '-' || end[1] == '+');
         if (!pfw_is_digit(*end))
             return NULL;
-        end = skip_digits(end);
+        end = pfw_scan_digits(end);
         doubtful = true;
     }
     return !doubtful || is_in_range(at, end == whole_end) ? end : NULL;
@@ -143,8 +134,10 @@ bool pfw_members_next(struct pfw_text *members, struct pfw_member *member)
         return false;
 
     const char *key_end = pfw_scan_string(key);
-    const char *value = pfw_scan_space(pfw_scan_space(key_end) + 1);
-    const char *value_end = pfw_scan_value(value, 0);
+    const char *value = key_end ? pfw_scan_space(pfw_scan_space(key_end) + 1) : NULL;
+    const char *value_end = value ? pfw_scan_value(value, 0) : NULL;
+    if (!value_end)
+        return false;
     member->key = pfw_json_inside((struct pfw_text){key, (size_t)(key_end - key)});
     member->value = (struct pfw_text){value, (size_t)(value_end - value)};
     *members = (struct pfw_text){value_end, (size_t)(end - value_end)};

@@ -33,10 +33,20 @@ PFW_HOT_INLINE const char *pfw_scan_space(const char *at)
     return at;
 }
 
+PFW_HOT_INLINE const char *pfw_scan_digits(const char *at)
+{
+    for (;; at += 8) {
+        uint64_t offsets = pfw_load8(at) ^ PFW_EACH_BYTE('0');
+        uint64_t others = ((offsets + PFW_EACH_BYTE(0x80 - 10)) | offsets) & PFW_EACH_BYTE(0x80);
+        if (others)
+            return at + __builtin_ctzll(others) / 8;
+    }
+}
+
 /* Each of these starts at a value's first byte and returns its end, or NULL if it is not plain. */
 
 const char *pfw_scan_unusual_string(const char *inside);
-const char *pfw_scan_number(const char *at);
+const char *pfw_scan_unusual_number(const char *at);
 const char *pfw_scan_value(const char *at, int depth);
 
 /* Eight bytes at a time, up to the first quote, backslash, control character or non-ASCII byte. */
@@ -53,6 +63,18 @@ PFW_HOT_INLINE const char *pfw_scan_string(const char *at)
             return PFW_LIKELY(*at == '"') ? at + 1 : pfw_scan_unusual_string(at);
         }
     }
+}
+
+PFW_HOT_INLINE const char *pfw_scan_number(const char *at)
+{
+    const char *end = pfw_scan_digits(at);
+    size_t length = (size_t)(end - at);
+
+    if (PFW_UNLIKELY(length == 0 || length > 18 || (*at == '0' && length > 1)))
+        return pfw_scan_unusual_number(at);
+    if (*end == '.' && pfw_is_digit(end[1]))
+        end = pfw_scan_digits(end + 1);
+    return PFW_UNLIKELY(*end == '.' || (*end | 0x20) == 'e') ? pfw_scan_unusual_number(at) : end;
 }
 
 struct pfw_member {

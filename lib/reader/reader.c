@@ -106,9 +106,9 @@ bool pfw_reader_close(struct pfw_reader *reader)
     int error_number = reader->input.error_number;
 
     if (reader->bad_lines > REPORTED_LINES_PER_FILE && !reader->quiet)
-        pfw_warning("%s: skipped %s", reader->path,
-                    pfw_phrase_count(reader->bad_lines - REPORTED_LINES_PER_FILE, "more bad line")
-                        .text);
+        pfw_warning(
+            "%s: skipped %s", reader->path,
+            pfw_phrase_count(reader->bad_lines - REPORTED_LINES_PER_FILE, "more bad line").text);
     pfw_line_input_close(&reader->input);
     pfw_fallback_free(&reader->fallback);
     return !error_number || pfw_error("cannot read %s: %s", reader->path, strerror(error_number));

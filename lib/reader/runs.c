@@ -75,6 +75,7 @@ void pfw_runs_find(pfw_sources *sources, pfw_runs *runs)
 {
     size_t usable = 0;
 
+    *runs = (pfw_runs){0};
     PFW_SORT(*sources, compare_sources);
     while (usable < sources->count && sources->items[usable].has_times)
         usable++;

@@ -2,12 +2,14 @@
 
 #define SMALLEST_READ_BYTES (8u << 10)
 #define LARGEST_READ_BYTES (64u << 10)
+#define RELEASE_BYTES (2u << 20)
 
 struct pfw_cursor {
     struct pfw_entry *entry;
     struct pfw_buffer buffer;
     size_t consumed;
     struct pfw_spill_run unread;
+    uint64_t released_to;
 };
 
 /* The first key settles nearly every comparison, without a visit to the entry. */
@@ -30,10 +32,17 @@ static bool refill(struct pfw_merger *merger, struct pfw_cursor *cursor, size_t 
 
     size_t goal = needed_bytes > merger->read_bytes ? needed_bytes : merger->read_bytes;
     size_t length = left < goal - buffer->length ? (size_t)left : goal - buffer->length;
-    if (!pfw_spill_read(merger->spill, cursor->unread.start, length, pfw_buffer_room(buffer, length)))
+    if (!pfw_spill_read(merger->spill, cursor->unread.start, length,
+                        pfw_buffer_room(buffer, length)))
         return false;
     buffer->length += length;
     cursor->unread.start += length;
+
+    uint64_t read_to = cursor->unread.start / RELEASE_BYTES * RELEASE_BYTES;
+    if (read_to > cursor->released_to) {
+        pfw_spill_release(merger->spill, cursor->released_to, read_to);
+        cursor->released_to = read_to;
+    }
     return true;
 }
 
@@ -43,7 +52,8 @@ PFW_HOT_INLINE bool advance(struct pfw_merger *merger, struct pfw_cursor *cursor
         !refill(merger, cursor, sizeof(struct pfw_entry)))
         return false;
 
-    size_t size = ((struct pfw_entry *)(void *)(cursor->buffer.data + cursor->consumed))->size_bytes;
+    size_t size =
+        ((struct pfw_entry *)(void *)(cursor->buffer.data + cursor->consumed))->size_bytes;
     if (cursor->buffer.length - cursor->consumed < size && !refill(merger, cursor, size))
         return false;
     cursor->entry = (void *)(cursor->buffer.data + cursor->consumed);
@@ -86,8 +96,10 @@ static void start(struct pfw_spill *spill, size_t first_run, size_t count, size_
     for (size_t i = 0; i < count; i++) {
         struct pfw_cursor *cursor = &merger->cursors[i];
         cursor->unread = spill->runs.items[first_run + i];
+        cursor->released_to = cursor->unread.start;
         if (advance(merger, cursor))
-            merger->heap[merger->heap_count++] = (struct pfw_heap_node){cursor->entry->key[0], cursor};
+            merger->heap[merger->heap_count++] =
+                (struct pfw_heap_node){cursor->entry->key[0], cursor};
     }
     for (size_t i = merger->heap_count; i-- > 0;)
         sift_down(merger, i, merger->heap[i]);
@@ -95,7 +107,8 @@ static void start(struct pfw_spill *spill, size_t first_run, size_t count, size_
 
 void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes, struct pfw_merger *merger)
 {
-    size_t most_runs = memory_bytes / SMALLEST_READ_BYTES > 2 ? memory_bytes / SMALLEST_READ_BYTES : 2;
+    size_t most_runs =
+        memory_bytes / SMALLEST_READ_BYTES > 2 ? memory_bytes / SMALLEST_READ_BYTES : 2;
     size_t first = 0;
 
     /* Each round replaces the oldest runs with one at the back, until few enough are left. */
@@ -103,11 +116,12 @@ void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes, struct pfw_m
         size_t excess = spill->runs.count - first - most_runs + 1;
         size_t count = excess < most_runs ? excess : most_runs;
 
-        start(spill, first, count, memory_bytes, merger);
-        for (const struct pfw_entry *entry; (entry = pfw_merger_next(merger));)
+        struct pfw_merger round;
+        start(spill, first, count, memory_bytes, &round);
+        for (const struct pfw_entry *entry; (entry = pfw_merger_next(&round));)
             pfw_spill_add(spill, entry);
         pfw_spill_end_run(spill);
-        pfw_merger_free(merger);
+        pfw_merger_free(&round);
         first += count;
     }
     start(spill, first, spill->runs.count - first, memory_bytes, merger);

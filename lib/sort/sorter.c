@@ -21,7 +21,8 @@ PFW_HOT_INLINE bool before(const struct pfw_sorter *sorter, struct pfw_sort_slot
                : pfw_entry_before(entry_at(sorter, a.offset), entry_at(sorter, b.offset));
 }
 
-static void insertion_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *slots, size_t count)
+static void insertion_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *slots,
+                           size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         struct pfw_sort_slot moving = slots[i];
@@ -54,7 +55,8 @@ static void merge_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *sl
     const struct pfw_sort_slot *left_end = left + (middle - out);
     memcpy(sorter->spare.items, slots + out, (middle - out) * sizeof *slots);
     for (size_t right = middle; left < left_end; out++)
-        slots[out] = right < count && before(sorter, slots[right], *left) ? slots[right++] : *left++;
+        slots[out] =
+            right < count && before(sorter, slots[right], *left) ? slots[right++] : *left++;
 }
 
 static void sort_slots(struct pfw_sorter *sorter)
@@ -117,19 +119,18 @@ struct pfw_entry *pfw_sorter_next(struct pfw_sorter *sorter)
 
 bool pfw_sorter_reset(struct pfw_sorter *sorter)
 {
-    bool ok = !sorter->spill.failed;
-
     pfw_merger_free(&sorter->merger);
-    pfw_spill_free(&sorter->spill);
+    pfw_spill_empty(&sorter->spill);
     sorter->entries.length = 0;
     sorter->slots.count = 0;
     sorter->next_slot = 0;
-    return ok;
+    return !sorter->spill.failed;
 }
 
 void pfw_sorter_free(struct pfw_sorter *sorter)
 {
-    pfw_sorter_reset(sorter);
+    pfw_merger_free(&sorter->merger);
+    pfw_spill_free(&sorter->spill);
     pfw_buffer_free(&sorter->entries);
     free(sorter->slots.items);
     free(sorter->spare.items);

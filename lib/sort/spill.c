@@ -33,10 +33,10 @@ static bool create_file(struct pfw_spill *spill)
 
 void pfw_spill_flush(struct pfw_spill *spill)
 {
-    if (!spill->failed && (spill->fd >= 0 || create_file(spill)) &&
-        !pfw_write_all(spill->fd, pfw_buffer_text(&spill->unwritten)))
-        fail(spill);
     spill->written_bytes += spill->unwritten.length;
+    if (!spill->failed && (spill->fd >= 0 || create_file(spill)) &&
+        !pfw_write_behind_give(&spill->writer, spill->fd, &spill->unwritten))
+        fail(spill);
     spill->unwritten.length = 0;
 }
 
@@ -54,19 +54,39 @@ bool pfw_spill_read(struct pfw_spill *spill, uint64_t offset, size_t length, cha
     uint64_t in_file = offset < spill->written_bytes ? spill->written_bytes - offset : 0;
     size_t from_file = length < in_file ? length : (size_t)in_file;
 
-    if (spill->failed)
-        return false;
+    if (spill->failed || !pfw_write_behind_wait(&spill->writer))
+        return fail(spill);
     errno = EIO; /* for a short read */
     if (pfw_read_at(spill->fd, data, from_file, offset) != (ssize_t)from_file)
         return fail(spill);
     if (length > from_file)
-        memcpy(data + from_file, spill->unwritten.data + (offset + from_file - spill->written_bytes),
+        memcpy(data + from_file,
+               spill->unwritten.data + (offset + from_file - spill->written_bytes),
                length - from_file);
     return true;
 }
 
+void pfw_spill_release(struct pfw_spill *spill, uint64_t start, uint64_t end)
+{
+    if (spill->releases_space && spill->fd >= 0)
+        fallocate(spill->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+                  (off_t)(end - start));
+}
+
+void pfw_spill_empty(struct pfw_spill *spill)
+{
+    if (!pfw_write_behind_wait(&spill->writer) ||
+        (spill->fd >= 0 && lseek(spill->fd, 0, SEEK_SET) != 0))
+        fail(spill);
+    spill->written_bytes = 0;
+    spill->unwritten.length = 0;
+    spill->run_start = 0;
+    spill->runs.count = 0;
+}
+
 void pfw_spill_free(struct pfw_spill *spill)
 {
+    pfw_write_behind_free(&spill->writer);
     if (spill->fd >= 0)
         close(spill->fd);
     pfw_buffer_free(&spill->unwritten);

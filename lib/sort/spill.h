@@ -5,10 +5,8 @@
 #ifndef PFW_SORT_SPILL_H
 #define PFW_SORT_SPILL_H
 
-#include "base/memory.h"
+#include "base/write_behind.h"
 #include "sort/entry.h"
-
-#define PFW_SPILL_BUFFER_BYTES (256u << 10)
 
 struct pfw_spill_run {
     uint64_t start;
@@ -19,8 +17,10 @@ struct pfw_spill {
     const char *temp_dir;
     int fd;
     bool failed; /* and reported; writing goes on in vain, so that one check at the end will do */
+    bool releases_space; /* see pfw_spill_release; set it unless the file is to be used again */
     uint64_t written_bytes;
     struct pfw_buffer unwritten;
+    struct pfw_write_behind writer;
     uint64_t run_start;
     PFW_ARRAY(struct pfw_spill_run) runs;
 };
@@ -31,7 +31,7 @@ void pfw_spill_flush(struct pfw_spill *spill);
 static inline void pfw_spill_add(struct pfw_spill *spill, const struct pfw_entry *entry)
 {
     pfw_buffer_add(&spill->unwritten, (struct pfw_text){(const char *)entry, entry->size_bytes});
-    if (PFW_UNLIKELY(spill->unwritten.length >= PFW_SPILL_BUFFER_BYTES))
+    if (PFW_UNLIKELY(spill->unwritten.length >= PFW_WRITE_BEHIND_BYTES))
         pfw_spill_flush(spill);
 }
 
@@ -39,6 +39,13 @@ static inline void pfw_spill_add(struct pfw_spill *spill, const struct pfw_entry
 void pfw_spill_end_run(struct pfw_spill *spill);
 
 bool pfw_spill_read(struct pfw_spill *spill, uint64_t offset, size_t length, char *data);
+
+/* Gives the space of bytes that have been read back to the file system, where it can take it. */
+void pfw_spill_release(struct pfw_spill *spill, uint64_t start, uint64_t end);
+
+/* Forgets the runs but keeps the file, whose pages are quicker to overwrite than to make anew. */
+void pfw_spill_empty(struct pfw_spill *spill);
+
 void pfw_spill_free(struct pfw_spill *spill);
 
 #endif

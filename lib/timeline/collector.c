@@ -54,8 +54,8 @@ PFW_HOT_INLINE void fill_item(struct pfw_collector *collector, const struct pfw_
     item->kind = (uint8_t)kind;
     item->scope = event->scope;
     item->unfinished = false;
-    item->has_cat = event->cat.data != NULL;
     pfw_put_text(pfw_put_text(pfw_put_text(item->text, event->name), event->cat), event->args);
+    item->has_cat = event->cat.data != NULL;
 }
 
 /* A wall clock can step back. */
@@ -107,7 +107,8 @@ static struct pfw_text join_args(struct pfw_buffer *joined, struct pfw_text earl
     /* The scanner needs a stop after its input, so work from a copy at the back of the buffer. */
     size_t front_bytes = earlier.length + 1 + later.length;
     joined->length = 0;
-    char *copy = pfw_buffer_room(joined, front_bytes + earlier.length + PFW_SCAN_PADDING) + front_bytes;
+    char *copy =
+        pfw_buffer_room(joined, front_bytes + earlier.length + PFW_SCAN_PADDING) + front_bytes;
     memset(pfw_put_text(copy, earlier), 0, PFW_SCAN_PADDING);
     earlier.data = copy;
 
@@ -121,8 +122,8 @@ static struct pfw_text join_args(struct pfw_buffer *joined, struct pfw_text earl
 }
 
 /* Returns the copy in the sorter, not yet committed. */
-static struct pfw_item *copy_with_args(struct pfw_collector *collector, const struct pfw_item *begun,
-                                       struct pfw_text more_args)
+static struct pfw_item *copy_with_args(struct pfw_collector *collector,
+                                       const struct pfw_item *begun, struct pfw_text more_args)
 {
     if (more_args.length == 0)
         return memcpy(pfw_sorter_room(collector->items, begun->entry.size_bytes), begun,
@@ -153,7 +154,7 @@ static void add_end(struct pfw_collector *collector, const struct pfw_event *eve
     struct pfw_open_spans *open = &thread_of(collector, event)->open;
     size_t index;
 
-    if (!pfw_open_spans_find(open, event, &index)) {
+    if (open->offsets.count == 0 || !pfw_open_spans_find(open, event, &index)) {
         count(collector, PFW_COUNT_STRAY_ENDS);
         return;
     }

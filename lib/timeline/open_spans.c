@@ -20,7 +20,8 @@ bool pfw_open_spans_find(const struct pfw_open_spans *open, const struct pfw_eve
         if (end->name.data && !pfw_text_equal(pfw_item_name(item), end->name))
             continue;
 
-        bool same_cat = !end->name.data || !end->cat.data || pfw_text_equal(pfw_item_cat(item), end->cat);
+        bool same_cat =
+            !end->name.data || !end->cat.data || pfw_text_equal(pfw_item_cat(item), end->cat);
         if (same_cat || !found)
             *index = at;
         if (same_cat)

@@ -117,7 +117,8 @@ static size_t files_of_process(const struct pfw_input *input, size_t first)
     int rank = input->chosen.items[first]->rank;
     size_t end = first + 1;
 
-    while (rank != PFW_NO_RANK && end < input->chosen.count && input->chosen.items[end]->rank == rank)
+    while (rank != PFW_NO_RANK && end < input->chosen.count &&
+           input->chosen.items[end]->rank == rank)
         end++;
     return end - first;
 }
@@ -130,6 +131,7 @@ bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_sort_lim
 
     *timeline = (struct pfw_timeline){.input = input};
     pfw_spill_init(limits->temp_dir, &timeline->store);
+    timeline->store.releases_space = true; /* the output grows as this shrinks */
     pfw_sorter_init(limits, &builder.items);
     for (size_t first = 0, count; ok && first < input->chosen.count; first += count) {
         count = files_of_process(input, first);

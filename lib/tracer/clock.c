@@ -7,8 +7,8 @@
 #include <cpuid.h>
 #endif
 
-#define SHORTEST_BASELINE_NS 20000     /* below this, the noise of an anchor spoils the rate */
-#define RATE_BASELINE_NS 50000000      /* short enough to follow NTP's slewing */
+#define SHORTEST_BASELINE_NS 20000 /* below this, the noise of an anchor spoils the rate */
+#define RATE_BASELINE_NS 50000000  /* short enough to follow NTP's slewing */
 #define LONGEST_EXTRAPOLATION_NS 1000000
 
 static bool use_counter;

@@ -86,15 +86,15 @@ void pfw_record_event(const char *function, const struct pfw_whole_event *event)
 
 void trace_complete(const char *name, const char *cat, int64_t start_ns, int64_t dur_ns)
 {
-        pfw_record_event(__func__, &(struct pfw_whole_event){PFW_RECORD_COMPLETE, name, cat,
-                                                             start_ns, dur_ns, NULL, 0});
+    pfw_record_event(__func__, &(struct pfw_whole_event){PFW_RECORD_COMPLETE, name, cat, start_ns,
+                                                         dur_ns, NULL, 0});
 }
 
 void trace_complete_args(const char *name, const char *cat, int64_t start_ns, int64_t dur_ns,
                          const struct trace_arg *args, size_t count)
 {
-        pfw_record_event(__func__, &(struct pfw_whole_event){PFW_RECORD_COMPLETE, name, cat,
-                                                             start_ns, dur_ns, args, count});
+    pfw_record_event(__func__, &(struct pfw_whole_event){PFW_RECORD_COMPLETE, name, cat, start_ns,
+                                                         dur_ns, args, count});
 }
 
 static void record_now(const char *function, enum pfw_record_kind kind, const char *name,
@@ -105,13 +105,13 @@ static void record_now(const char *function, enum pfw_record_kind kind, const ch
 
 void trace_instant(const char *name, const char *cat)
 {
-        record_now(__func__, PFW_RECORD_INSTANT, name, cat, NULL, 0);
+    record_now(__func__, PFW_RECORD_INSTANT, name, cat, NULL, 0);
 }
 
 void trace_instant_args(const char *name, const char *cat, const struct trace_arg *args,
                         size_t count)
 {
-        record_now(__func__, PFW_RECORD_INSTANT, name, cat, args, count);
+    record_now(__func__, PFW_RECORD_INSTANT, name, cat, args, count);
 }
 
 void trace_counter(const char *name, double value)

@@ -22,7 +22,8 @@ static uint32_t hash_of(const struct pfw_name_parts *parts)
 static bool has_parts(const struct pfw_name *name, const struct pfw_name_parts *parts)
 {
     struct pfw_text text = {name->text, name->cat_offset - 1u};
-    struct pfw_text cat = {name->text + name->cat_offset, name->file_offset - name->cat_offset - 1u};
+    struct pfw_text cat = {name->text + name->cat_offset,
+                           name->file_offset - name->cat_offset - 1u};
     struct pfw_text file = {name->text + name->file_offset,
                             name->json_offset - name->file_offset - 1u};
 

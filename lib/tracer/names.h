@@ -27,11 +27,11 @@ PFW_HOT_INLINE uint32_t pfw_names_find(struct pfw_thread *thread, const char *na
 
     if (PFW_LIKELY(*hint)) {
         const struct pfw_name *known = pfw_ring_name(thread->ring, *hint - 1);
-        if (PFW_LIKELY(strcmp(name, known->text) == 0 &&
-                       strcmp(cat, known->text + known->cat_offset) == 0 &&
-                       (file ? line == known->line &&
-                                   strcmp(file, known->text + known->file_offset) == 0
-                             : known->location_length == 0)))
+        if (PFW_LIKELY(
+                strcmp(name, known->text) == 0 &&
+                strcmp(cat, known->text + known->cat_offset) == 0 &&
+                (file ? line == known->line && strcmp(file, known->text + known->file_offset) == 0
+                      : known->location_length == 0)))
             return *hint - 1;
     }
 

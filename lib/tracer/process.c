@@ -120,8 +120,8 @@ static void after_fork_in_parent(void)
 /* The child starts afresh, in a file of its own. What is buffered is the parent's to write. */
 static void after_fork_in_child(void)
 {
-    forked_inside_spans = pfw_process_inherited_spans() ||
-                          (pfw_local.owned && pfw_local.owned->ring->depth > 0);
+    forked_inside_spans =
+        pfw_process_inherited_spans() || (pfw_local.owned && pfw_local.owned->ring->depth > 0);
     forking_thread = pthread_self();
     pfw_local.owned = NULL;
     if (has_exit_key)
@@ -278,7 +278,7 @@ int pfw_process_set_logdir(const char *dir)
     start_locked();
     int result = pfw_is_off() ? 0 : set_logdir_locked(dir);
     if (result < 0)
-        PFW_WARN_ONCE("trace_set_logdir cannot use \"%s\": %s; the trace stays in %s",
+        PFW_WARN_ONCE("trace_set_logdir cannot use \"%.300s\": %s; the trace stays in %s",
                       dir ? dir : "(null)", strerror(-result), destination.dir);
     leave(&guard);
     return result;

@@ -10,7 +10,8 @@
 #include "tracer/process.h"
 
 /* Gives a function of the API the second name by which <pfwtrace/trace_inline.h> calls it. */
-#define PFW_INLINE_TARGET(name) PFWTRACE_API __typeof__(name) pfw##name __attribute__((alias(#name)))
+#define PFW_INLINE_TARGET(name) \
+    PFWTRACE_API __typeof__(name) pfw##name __attribute__((alias(#name)))
 
 /* Returns the thread's state, to be given back with pfw_leave, or NULL if it cannot record. */
 PFW_HOT_INLINE struct pfw_thread *pfw_enter(void)

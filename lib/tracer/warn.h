@@ -10,11 +10,11 @@ void pfw_warn_set_rank(int rank);
 PFW_COLD PFW_PRINTF(1) void pfw_warn(const char *format, ...);
 
 /* For a mistake that a loop could repeat a billion times. */
-#define PFW_WARN_ONCE(...) \
-    do { \
-        static atomic_flag warned = ATOMIC_FLAG_INIT; \
+#define PFW_WARN_ONCE(...)                                                     \
+    do {                                                                       \
+        static atomic_flag warned = ATOMIC_FLAG_INIT;                          \
         if (!atomic_flag_test_and_set_explicit(&warned, memory_order_relaxed)) \
-            pfw_warn(__VA_ARGS__); \
+            pfw_warn(__VA_ARGS__);                                             \
     } while (0)
 
 #endif

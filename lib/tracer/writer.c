@@ -189,7 +189,8 @@ static int copy_events(struct rank_file *target, int rank)
 static bool is_at(const struct pfw_destination *destination)
 {
     struct stat status;
-    int length = snprintf(scratch, sizeof scratch, "%s%s", destination->dir, strrchr(file.path, '/'));
+    int length =
+        snprintf(scratch, sizeof scratch, "%s%s", destination->dir, strrchr(file.path, '/'));
     return length > 0 && stat(scratch, &status) == 0 && pfw_same_file(&status, &file.inode);
 }
 

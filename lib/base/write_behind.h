@@ -1,0 +1,39 @@
+/*
+ * Writes buffers on a thread of its own while the next is being filled. Copying into the page
+ * cache takes about as long as all the rest of a merge.
+ */
+#ifndef PFW_BASE_WRITE_BEHIND_H
+#define PFW_BASE_WRITE_BEHIND_H
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+/* A buffer is worth handing over at this size. */
+#define PFW_WRITE_BEHIND_BYTES (1u << 20)
+
+/* Zeros are an idle one. It must not move once it has been given a buffer. */
+struct pfw_write_behind {
+    int fd;
+    struct pfw_buffer buffer;
+    int error_number;
+    bool has_thread;
+    bool busy;
+    pthread_t thread;
+    sem_t work;
+    sem_t done;
+};
+
+/*
+ * Takes the buffer's contents, and leaves it empty. This and the next return false, with errno
+ * set, once any write has failed.
+ */
+bool pfw_write_behind_give(struct pfw_write_behind *writer, int fd, struct pfw_buffer *buffer);
+
+/* Waits until all that was given has been written. */
+bool pfw_write_behind_wait(struct pfw_write_behind *writer);
+
+void pfw_write_behind_free(struct pfw_write_behind *writer);
+
+#endif
