@@ -17,5 +17,7 @@ endif
 
 build_tests = cunit.found() and has_cpp and python.found()
 if build_tests
+  subdir('unit')
+  subdir('integration')
   subdir('bench')
 endif

@@ -57,7 +57,7 @@ def show(label, value, unit, at_least=None, at_most=None):
         verdict = f"{'met' if met else 'MISSED'}: {goal}"
         if not met:
             missed.append(label)
-    print(f"{label:<58}{value:>9.2f} {unit:<6}{verdict}", flush=True)
+    print(f"{label:<66}{value:>9.2f} {unit:<6}{verdict}", flush=True)
 
 
 def finish():

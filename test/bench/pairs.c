@@ -17,10 +17,11 @@ static void print_event(FILE *file, const char *name, const char *cat, int tid, 
     struct timespec now;
 
     clock_gettime(CLOCK_REALTIME, &now);
-    fprintf(file,
-            "{\"name\":\"%s\",\"cat\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":%lld.%03d,\"ph\":\"%c\"}\n",
-            name, cat, 0, tid, (long long)now.tv_sec * 1000000 + now.tv_nsec / 1000,
-            (int)(now.tv_nsec % 1000), phase);
+    fprintf(
+        file,
+        "{\"name\":\"%s\",\"cat\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":%lld.%03d,\"ph\":\"%c\"}\n",
+        name, cat, 0, tid, (long long)now.tv_sec * 1000000 + now.tv_nsec / 1000,
+        (int)(now.tv_nsec % 1000), phase);
 }
 
 static int with_fprintf(long count)

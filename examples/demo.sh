@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Builds pfwtrace, traces a small solver on 4 ranks, and merges the trace.
+# Everything goes into build-demo/, or into $BUILD_DIR.
+set -euo pipefail
+# shellcheck source=examples/prepare.sh
+source "$(dirname "$0")/prepare.sh"
+
+need_build_tools
+install_missing_packages
+
+work=$(realpath -m "${BUILD_DIR:-$source_dir/build-demo}")
+build "$work" --prefix="$work/installed" --libdir=lib -Dmpi=enabled -Dtests=disabled
+quietly meson install -C "$work"
+export PATH=$work/installed/bin:$PATH PKG_CONFIG_PATH=$work/installed/lib/pkgconfig
+
+# Open MPI has to be told that root, and more ranks than cores, are meant. It stays on this host.
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct
+export OMPI_MCA_oob_tcp_if_include=lo
+
+rm -rf "$work/run"
+mkdir "$work/run"
+cd "$work/run"
+cp "$source_dir/examples/stencil.c" .
+
+show_and_run() {
+    printf '\n$ %s\n' "$1"
+    eval "$1"
+}
+
+# shellcheck disable=SC2016 # shown as it would be typed, and expanded when it runs
+show_and_run 'mpicc -O2 stencil.c -o stencil $(pkg-config --cflags --libs pfwtrace-mpi) -lm'
+show_and_run 'mpirun -n 4 ./stencil'
+show_and_run 'pfwtrace merge'
+
+printf '\nGo to https://ui.perfetto.dev, choose "Open trace file", and open\n  %s\n' "$PWD/trace.json"

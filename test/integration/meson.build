@@ -1,0 +1,43 @@
+subdir('programs')
+
+mpirun = ''
+if mpi.found()
+  # Debian installs each MPI's launcher under a name of its own.
+  launcher = get_option('mpi_pkg') == 'mpich' ? 'mpirun.mpich' : 'mpirun'
+  mpirun = find_program(launcher, 'mpirun').full_path()
+endif
+
+test_environment = {
+  'PFW_TEST_BUILD': meson.project_build_root(),
+  'PFW_TEST_MPIRUN': mpirun,
+  'PFW_TEST_SANITIZER': get_option('b_sanitize'),
+}
+
+suites = {
+  'tracer': ['api', 'rank_files', 'settings', 'threads'],
+  'mpi': ['mpi_life_cycle'],
+  'command': ['command_line', 'merge', 'merge_files'],
+  'install': ['install'],
+  'shared': ['corpus', 'perfetto'],
+}
+
+foreach suite, modules : suites
+  foreach module : modules
+    test(
+      module,
+      python,
+      args: [
+        '-B',
+        '-m', 'pytest',
+        '-p', 'no:cacheprovider',
+        '-q', '-rs', '--tb=short',
+        '--basetemp', meson.current_build_dir() / 'scratch-' + module,
+        files('test_@0@.py'.format(module)),
+      ],
+      env: test_environment,
+      depends: test_programs + examples + [pfwtrace_exe],
+      suite: suite,
+      timeout: 600,
+    )
+  endforeach
+endforeach

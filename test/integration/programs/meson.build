@@ -1,0 +1,16 @@
+test_programs = [
+  executable('driver', 'driver.c', dependencies: [pfwtrace_dep, libm]),
+  executable('threads', 'threads.c', dependencies: [pfwtrace_dep, threads]),
+  executable('clock', 'clock.c', dependencies: pfwtrace_dep),
+  executable('scopes', 'scopes.c', dependencies: pfwtrace_dep),
+  executable('scopes_cpp', 'scopes.cpp', dependencies: pfwtrace_dep),
+]
+
+if mpi.found()
+  test_programs += executable(
+    'driver_mpi',
+    'driver.c',
+    c_args: '-DWITH_MPI',
+    dependencies: [pfwtrace_mpi_dep, libm],
+  )
+endif

@@ -1,0 +1,198 @@
+"""What the integration tests share: running programs, and reading what they wrote, strictly."""
+
+import json
+import os
+import re
+import struct
+import subprocess
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PFW_TEST_BUILD", SOURCE / "build")).resolve()
+PFWTRACE = BUILD / "bin" / "pfwtrace"
+MPIRUN = os.environ.get("PFW_TEST_MPIRUN", "")
+SANITIZED = os.environ.get("PFW_TEST_SANITIZER", "none") != "none"
+EPOCH_US = 1_798_171_200_000_000
+
+needs_mpi = pytest.mark.skipif(not MPIRUN, reason="built without MPI")
+not_sanitized = pytest.mark.skipif(SANITIZED, reason="does not apply under a sanitizer")
+
+LAUNCHER_VARIABLES = re.compile(
+    r"PFWTRACE_|SLURM_|PMIX?_|OMPI_COMM|TORCHELASTIC_|RANK$|WORLD_SIZE$")
+MPI_ON_LOOPBACK = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "HYDRA_IFACE": "lo",
+    "UCX_TLS": "self,sm",
+}
+
+
+def shared_path(name):
+    """The real Perfetto and other tools' traces are kept outside the project."""
+    shared = os.environ.get("PFW_TEST_SHARED")
+    if not shared:
+        pytest.skip("PFW_TEST_SHARED is not set", allow_module_level=True)
+    return Path(shared).resolve() / name
+
+
+def program(name):
+    return BUILD / "test" / "integration" / "programs" / name
+
+
+def environment(**variables):
+    kept = {k: v for k, v in os.environ.items() if not LAUNCHER_VARIABLES.match(k)}
+    return {**kept, **MPI_ON_LOOPBACK, **{k: str(v) for k, v in variables.items()}}
+
+
+def arguments(words):
+    return [word if isinstance(word, bytes) else str(word) for word in words]
+
+
+def run(*words, status=0, cwd=None, preexec_fn=None, **variables):
+    """Runs a command, with no terminal, and checks its exit status."""
+    done = subprocess.run(arguments(words), env=environment(**variables), cwd=cwd, timeout=200,
+                          stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8",
+                          start_new_session=True, preexec_fn=preexec_fn)
+    assert status is None or done.returncode == status, done.stderr
+    return done
+
+
+def start(*words, **variables):
+    return subprocess.Popen(arguments(words), env=environment(**variables), text=True,
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                            start_new_session=True)
+
+
+def script_words(script):
+    return script.split() if isinstance(script, str) else script
+
+
+def drive(script, **options):
+    return run(program("driver"), *script_words(script), **options)
+
+
+def mpirun(ranks, *words, **options):
+    # MPI libraries leak by design.
+    return run(MPIRUN, "-n", ranks, *words, LSAN_OPTIONS="detect_leaks=0", **options)
+
+
+def bits(value):
+    """A double as the driver takes it."""
+    return struct.pack(">d", value).hex()
+
+
+def parse(text):
+    def refuse(constant):
+        raise ValueError(f"{constant} is not JSON")
+
+    def without_duplicates(pairs):
+        assert len(dict(pairs)) == len(pairs), pairs
+        return dict(pairs)
+
+    return json.loads(text, parse_float=Decimal, parse_constant=refuse,
+                      object_pairs_hook=without_duplicates)
+
+
+def trace_files(directory="."):
+    return sorted(path.name for path in Path(directory).glob(".trace-*"))
+
+
+def all_lines(path=".trace-0-of-1.pfw"):
+    first, *lines, last = Path(path).read_bytes().decode("utf-8").split("\n")
+    assert (first, last) == ("[", "")
+    return [parse(line) for line in lines]
+
+
+def header(path=".trace-0-of-1.pfw"):
+    return all_lines(path)[0]["args"]
+
+
+def events(path=".trace-0-of-1.pfw"):
+    return [event for event in all_lines(path) if event["ph"] != "M"]
+
+
+def outline(path=".trace-0-of-1.pfw"):
+    """The program's own events, as "B:solve E:solve"."""
+    return " ".join(f"{e['ph']}:{e['name']}" for e in events(path) if e["cat"] != "mpi")
+
+
+def warnings(done):
+    lines = done.stderr.splitlines()
+    assert all(line.startswith("pfwtrace: ") for line in lines), done.stderr
+    return lines
+
+
+def only_warning(done):
+    (line,) = warnings(done)
+    return line
+
+
+def line(name, phase, ts, pid=0, tid=1, **fields):
+    """An event as DLIO's Python tracer spells it, `ts` microseconds into the run."""
+    return json.dumps({"name": name, "cat": "default", "pid": pid, "tid": tid,
+                       "ts": float(EPOCH_US + ts), **fields, "ph": phase})
+
+
+def write_rank(rank, size, *lines, directory="."):
+    path = Path(directory) / f".trace-{rank}-of-{size}.pfw"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(f"{text}\n" for text in ("[", *lines)))
+    return path
+
+
+class Merged:
+    """A merged file, checked for all that must hold of any."""
+
+    def __init__(self, path, stderr=""):
+        document = parse(Path(path).read_bytes().decode("utf-8"))
+        everything = document["traceEvents"]
+        self.stderr = stderr
+        self.metadata = document["metadata"]
+        self.counts = self.metadata["counts"]
+        self.meta = [e for e in everything if e["ph"] == "M"]
+        self.events = everything[len(self.meta):]
+        self.spans = [e for e in self.events if e["ph"] == "X"]
+        self.threads = self.labels("thread_name", "tid")
+        self.processes = self.labels("process_name", "pid")
+
+        assert all(e["ph"] != "M" for e in self.events)
+        times = [e["ts"] for e in self.events]
+        assert times == sorted(times) and times[:1] in ([], [0])
+        assert self.counts["spans"] == len(self.spans)
+        assert all(0 < tid < 2**31 and tid not in self.processes for tid in self.threads)
+        assert all(e["tid"] in self.threads and e["pid"] in self.processes for e in self.events)
+        self.check_nesting()
+
+    def labels(self, kind, key):
+        pairs = [(e[key], e["args"]["name"]) for e in self.meta if e["name"] == kind]
+        assert len(dict(pairs)) == len(pairs)
+        return dict(pairs)
+
+    def check_nesting(self):
+        open_ends = {}
+        for span in self.spans:
+            ends = open_ends.setdefault(span["tid"], [])
+            while ends and ends[-1] <= span["ts"]:
+                ends.pop()
+            assert span["dur"] >= 0 and (not ends or span["ts"] + span["dur"] <= ends[-1]), span
+            ends.append(span["ts"] + span["dur"])
+
+    def named(self, name):
+        return [e for e in self.events if e["name"] == name]
+
+    def shapes(self):
+        return [(span["name"], span["ts"], span["dur"]) for span in self.spans]
+
+
+def merge(*words, **options):
+    done = run(PFWTRACE, "merge", *words, **options)
+    assert done.stdout == ""
+    return Merged("trace.json", done.stderr)

@@ -1,0 +1,71 @@
+"""What a user gets from `meson install`."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import (MPIRUN, SOURCE, mpirun, needs_mpi, not_sanitized, outline, run, trace_files)
+
+pytestmark = not_sanitized
+
+API = """begin end now_ns complete complete_args instant instant_args counter arg_int arg_double
+         arg_str thread_name set_logdir flush finalize pause resume scope_begin scope_end""".split()
+FOR_INLINE = """begin end complete instant counter arg_int arg_double arg_str scope_begin scope_end
+                switched_off""".split()
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Installed from a copy that is then removed, so that nothing can lean on the build tree."""
+    top = tmp_path_factory.mktemp("install")
+    shutil.copytree(SOURCE, top / "source", ignore=shutil.ignore_patterns("build*", ".git"))
+    run("meson", "setup", "build", f"--prefix={top}/prefix", "--libdir=lib", "-Dtests=disabled",
+        cwd=top / "source")
+    run("meson", "install", "-C", "build", cwd=top / "source")
+    shutil.rmtree(top / "source")
+    return top / "prefix"
+
+
+def flags(prefix, package):
+    return run("pkg-config", "--cflags", "--libs", package,
+               PKG_CONFIG_PATH=prefix / "lib/pkgconfig").stdout.split()
+
+
+def test_the_files(prefix):
+    for name in ["bin/pfwtrace", "include/pfwtrace/trace.h", "lib/libpfwtrace.so.0",
+                 "share/man/man1/pfwtrace.1", "share/bash-completion/completions/pfwtrace"]:
+        assert (prefix / name).exists()
+
+
+def test_the_exported_symbols(prefix):
+    listing = run("nm", "-D", "--defined-only", prefix / "lib/libpfwtrace.so").stdout
+    public = {row.split()[2] for row in listing.splitlines()
+              if "@" in row and "PFWTRACE_PRIVATE" not in row}
+    assert public == {f"{name}@@PFWTRACE_0.1" for name in
+                      [*(f"trace_{n}" for n in API), *(f"pfwtrace_{n}" for n in FOR_INLINE)]}
+
+
+@pytest.mark.parametrize("name", ["lib/libpfwtrace.so", "bin/pfwtrace"])
+def test_only_the_layer_needs_mpi(prefix, name):
+    assert "libmpi" not in run("readelf", "-d", prefix / name).stdout
+
+
+@pytest.mark.parametrize("options", [["-O0"], ["-O2"], ["-O2", "-no-pie", "-fno-pic"]])
+def test_the_flags_alone_give_a_program_that_traces(prefix, options):
+    run("cc", "-std=c99", *options, SOURCE / "test/integration/programs/scopes.c",
+        *flags(prefix, "pfwtrace"))
+    run("./a.out", PFWTRACE_ENABLE=0)
+    assert trace_files() == []
+    run("./a.out")
+    assert outline().startswith("B:main")
+    run(prefix / "bin/pfwtrace", "merge", "--strict")
+
+
+@needs_mpi
+@pytest.mark.skipif("mpich" in MPIRUN, reason="the installation uses the default MPI")
+def test_fortran_keeps_the_layer_under_as_needed(prefix):
+    Path("app.f90").write_text("use mpi\ncall MPI_Init(i)\ncall MPI_Finalize(i)\nend\n")
+    run("mpifort", "-Wl,--as-needed", "app.f90", *flags(prefix, "pfwtrace-mpi"))
+    assert "libpfwtrace-mpi" in run("readelf", "-d", "a.out").stdout
+    # Only the layer's MPI_Init would read the settings.
+    assert "PFWTRACE_CLOCK" in mpirun(2, "./a.out", PFWTRACE_CLOCK="sundial").stderr

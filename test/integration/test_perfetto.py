@@ -1,0 +1,54 @@
+"""Merged files in the real Perfetto."""
+
+import math
+import random
+
+from perfetto import both_engines, imported
+from support import BUILD, bits, drive, line, merge, mpirun, needs_mpi, write_rank
+
+SLICES = "SELECT count(*) FROM slice"
+
+
+@needs_mpi
+@both_engines
+def test_the_demo_has_a_slice_for_each_call(engine):
+    mpirun(4, BUILD / "examples/stencil")
+    merge("--strict")
+    slices, samples = imported(
+        engine,
+        "SELECT pid, s.name, depth, count(*) FROM slice s JOIN thread_track t ON track_id = t.id "
+        "JOIN thread USING (utid) JOIN process USING (upid) WHERE category != 'mpi' "
+        "GROUP BY 1, 2, 3 ORDER BY 1, 2",
+        "SELECT count(*) FROM counter")
+    calls = [("exchange_halos", 1, 16), ("relax", 1, 16), ("residual", 1, 4), ("set_up", 0, 1),
+             ("step", 0, 16)]
+    assert slices == [(rank, *call) for rank in range(4) for call in calls]
+    assert samples == [(4,)]
+
+
+@both_engines
+def test_tight_and_deep_nesting(engine):
+    drive("nest 2000 pairs 10000")
+    merge("--strict")
+    assert imported(engine, SLICES) == [[(12000,)]]
+
+
+@both_engines
+def test_odd_names_and_numbers(engine):
+    drive(["thread_name", "", "begin", '😀 "é"', b"\xff\x01", "double", "x", bits(math.nan),
+           "int", "n", 2**63 - 1, "counter", "c", bits(math.inf), "end", "NULL",
+           "begin", "open", "c"])
+    merge()
+    assert imported(engine, "SELECT name, extract_arg(arg_set_id, 'args.x'), "
+                    "extract_arg(arg_set_id, 'args.n') FROM slice") == [
+        [('😀 "é"', "NaN", 2**63 - 1), ("open", "[NULL]", "[NULL]")]]
+
+
+@both_engines
+def test_overlapping_threads_of_the_python_tracer(engine):
+    chance = random.Random(1)
+    for rank in range(3):
+        write_rank(rank, 3, *(line("😀", "X", chance.uniform(0, 9999), pid=rank, tid=4101,
+                                   dur=chance.uniform(0, 99)) for _ in range(1000)))
+    assert merge("--strict").counts["moved_spans"] > 1000
+    assert imported(engine, SLICES) == [[(3000,)]]

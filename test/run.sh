@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Builds pfwtrace and runs its tests, in build/ or in $BUILD_DIR. Arguments go to `meson test`.
+set -euo pipefail
+# shellcheck source=examples/prepare.sh
+source "$(dirname "$0")/../examples/prepare.sh"
+
+need_build_tools
+need g++ command -v c++
+need gfortran command -v gfortran
+need libcunit1-dev pkg-config --exists cunit
+need locales test -e /usr/share/i18n/locales/de_DE
+need python3-pytest has_python_module pytest
+install_missing_packages
+
+work=${BUILD_DIR:-$source_dir/build}
+build "$work" -Dmpi=enabled -Dtests=enabled
+
+status=0
+meson test -C "$work" --no-rebuild --print-errorlogs "$@" || status=$?
+
+results() {
+    grep -cE "\"result\": \"($1)\"" "$work/meson-logs/testlog.json" || true
+}
+echo "$(results OK) passed, $(results 'FAIL|TIMEOUT|ERROR') failed, $(results SKIP) skipped"
+exit "$status"

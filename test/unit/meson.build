@@ -1,0 +1,22 @@
+unit_main = static_library('unit-main', 'main.c', dependencies: cunit)
+
+# Each test, with the objects that it needs beyond the command's libraries.
+unit_tests = {
+  'clock': tracer_lib.extract_objects('clock.c'),
+  'json_put': [],
+  'lanes': [],
+  'scanner': [],
+  'sorter': [],
+  'values': [],
+}
+
+foreach name, objects : unit_tests
+  program = executable(
+    'test_' + name,
+    'test_@0@.c'.format(name),
+    objects: objects,
+    link_with: unit_main,
+    dependencies: [command_dep, cunit],
+  )
+  test(name, program, suite: 'unit', timeout: 120)
+endforeach
