@@ -8,7 +8,7 @@ source "$(dirname "$0")/prepare.sh"
 need_build_tools
 install_missing_packages
 
-work=$(realpath -m "${BUILD_DIR:-$source_dir/build-demo}")
+work=$(work_directory build-demo)
 build "$work" --prefix="$work/installed" --libdir=lib -Dmpi=enabled -Dtests=disabled
 quietly meson install -C "$work"
 export PATH=$work/installed/bin:$PATH PKG_CONFIG_PATH=$work/installed/lib/pkgconfig
@@ -24,13 +24,16 @@ mkdir "$work/run"
 cd "$work/run"
 cp "$source_dir/examples/stencil.c" .
 
+# show_and_run SHOWN [RUN]
 show_and_run() {
     printf '\n$ %s\n' "$1"
-    eval "$1"
+    eval "${2:-$1}"
 }
 
-# shellcheck disable=SC2016 # shown as it would be typed, and expanded when it runs
-show_and_run 'mpicc -O2 stencil.c -o stencil $(pkg-config --cflags --libs pfwtrace-mpi) -lm'
+# pkg-config escapes spaces in paths, which only a second reading by the shell undoes.
+compile='mpicc -O2 stencil.c -o stencil -lm'
+show_and_run "$compile \$(pkg-config --cflags --libs pfwtrace-mpi)" \
+    "$compile $(pkg-config --cflags --libs pfwtrace-mpi)"
 show_and_run 'mpirun -n 4 ./stencil'
 show_and_run 'pfwtrace merge'
 

@@ -56,6 +56,17 @@ quietly() {
     }
 }
 
+# work_directory NAME: $BUILD_DIR, else NAME in the checkout, or elsewhere if that is read-only.
+work_directory() {
+    if [[ -n ${BUILD_DIR:-} ]]; then
+        realpath -m "$BUILD_DIR"
+    elif [[ -w $source_dir/$1 || (-w $source_dir && ! -e $source_dir/$1) ]]; then
+        echo "$source_dir/$1"
+    else
+        mktemp -d -t "pfwtrace-$1-XXXXXX"
+    fi
+}
+
 # build DIRECTORY MESON_OPTION...
 build() {
     local again=()

@@ -2,8 +2,8 @@
  * Heat diffusion on a plate, by Jacobi iteration. Each rank owns a band of rows and swaps its
  * edge rows with its neighbours every step.
  *
- * The bands are uneven on purpose: one rank has twice the rows of the others, so the trace shows
- * the rest waiting for it.
+ * The bands are uneven on purpose: one rank has four times the rows of the others, so the trace
+ * shows the rest waiting for it.
  *
  * Usage: stencil [STEPS]
  */
@@ -16,7 +16,7 @@
 
 enum {
     COLUMNS = 1024,
-    USUAL_ROWS = 256,
+    USUAL_ROWS = 512,
     STEPS_PER_CHECK = 4,
     TAG_UP = 1,
     TAG_DOWN = 2,
@@ -34,7 +34,7 @@ struct band {
 static struct band set_up(int rank, int size)
 {
     TRACE_FUNCTION();
-    struct band band = {.rows = rank == size / 2 ? 2 * USUAL_ROWS : USUAL_ROWS,
+    struct band band = {.rows = rank == size / 2 ? 4 * USUAL_ROWS : USUAL_ROWS,
                         .above = rank > 0 ? rank - 1 : MPI_PROC_NULL,
                         .below = rank < size - 1 ? rank + 1 : MPI_PROC_NULL};
 
@@ -45,7 +45,8 @@ static struct band set_up(int rank, int size)
         exit(EXIT_FAILURE);
     }
     for (int row = 0; row < band.rows + 2; row++)
-        band.now[row][0] = band.next[row][0] = 100; /* the left edge is held hot */
+        for (int column = 0; column < COLUMNS; column++) /* the left edge is held hot */
+            band.now[row][column] = band.next[row][column] = column == 0 ? 100 : 20;
     trace_arg_int("rows", band.rows);
     return band;
 }

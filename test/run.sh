@@ -12,7 +12,7 @@ need locales test -e /usr/share/i18n/locales/de_DE
 need python3-pytest has_python_module pytest
 install_missing_packages
 
-work=${BUILD_DIR:-$source_dir/build}
+work=$(work_directory build)
 build "$work" -Dmpi=enabled -Dtests=enabled
 
 status=0

@@ -41,6 +41,9 @@ struct trace_arg {
     } value;
 };
 
+/* Not static, which a C99 inline function may not call. These bodies are only ever inlined. */
+#define PFWTRACE_INLINE extern __inline __attribute__((gnu_inline, always_inline))
+
 #if defined(PFWTRACE_DISABLE)
 #define PFWTRACE_API static inline __attribute__((always_inline, unused))
 #else
@@ -117,31 +120,36 @@ PFWTRACE_API void trace_scope_end(int64_t token);
 #include "trace_inline.h"
 #endif
 
-#define PFWTRACE_INLINE static inline __attribute__((always_inline, unused))
+#define PFWTRACE_HELPER static inline __attribute__((always_inline, unused))
 
-PFWTRACE_INLINE struct trace_arg trace_make_int(const char *key, int64_t value)
+PFWTRACE_HELPER struct trace_arg trace_make_int(const char *key, int64_t value)
 {
     struct trace_arg arg = {key, TRACE_ARG_INT, {value}};
     return arg;
 }
 
-PFWTRACE_INLINE struct trace_arg trace_make_double(const char *key, double value)
+PFWTRACE_HELPER struct trace_arg trace_make_double(const char *key, double value)
 {
     struct trace_arg arg = {key, TRACE_ARG_DOUBLE, {0}};
     arg.value.as_double = value;
     return arg;
 }
 
-PFWTRACE_INLINE struct trace_arg trace_make_str(const char *key, const char *value)
+PFWTRACE_HELPER struct trace_arg trace_make_str(const char *key, const char *value)
 {
     struct trace_arg arg = {key, TRACE_ARG_STR, {0}};
     arg.value.as_str = value;
     return arg;
 }
 
+PFWTRACE_INLINE void pfwtrace_scope_leave(const int64_t *token);
 PFWTRACE_INLINE void pfwtrace_scope_leave(const int64_t *token)
 {
+#ifdef PFWTRACE_DISABLE
+    (void)token;
+#else
     trace_scope_end(*token);
+#endif
 }
 
 #define PFWTRACE_PASTE(left, right) left##right

@@ -15,12 +15,10 @@ PFWTRACE_API extern int pfwtrace_switched_off;
 
 #if defined(__OPTIMIZE__) && !defined(PFWTRACE_NO_INLINE)
 
-#define PFWTRACE_FRONT extern __inline __attribute__((gnu_inline, always_inline))
-
 /* clang-format off */
 #define PFWTRACE_SKIP_WHEN_OFF(name, parameters, arguments) \
     PFWTRACE_API void pfw##name parameters;                 \
-    PFWTRACE_FRONT void name parameters                     \
+    PFWTRACE_INLINE void name parameters                    \
     {                                                       \
         if (PFWTRACE_IS_ON())                               \
             pfw##name arguments;                            \
@@ -41,8 +39,8 @@ PFWTRACE_SKIP_WHEN_OFF(trace_scope_end, (int64_t token), (token))
 
 PFWTRACE_API int64_t pfwtrace_scope_begin(const char *name, const char *cat, const char *file,
                                           int line);
-PFWTRACE_FRONT int64_t trace_scope_begin(const char *name, const char *cat, const char *file,
-                                         int line)
+PFWTRACE_INLINE int64_t trace_scope_begin(const char *name, const char *cat, const char *file,
+                                          int line)
 {
     return PFWTRACE_IS_ON() ? pfwtrace_scope_begin(name, cat, file, line) : 0;
 }

@@ -17,6 +17,7 @@
 #define PFW_META_START "pfwtrace_start"
 #define PFW_META_END "pfwtrace_end"
 #define PFW_META_THREAD_NAME "thread_name"
+#define PFW_META_THREAD_END "pfwtrace_thread_end"
 
 /* Longest run id or host name. */
 #define PFW_ID_LIMIT 255

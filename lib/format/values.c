@@ -140,6 +140,17 @@ bool pfw_rank_list_has(const char *list, int rank)
     return false;
 }
 
+int pfw_rank_list_lowest(const char *list)
+{
+    int lowest = INT_MAX;
+    int first;
+    int last;
+
+    while ((list = pfw_take_rank_range(list, &first, &last)))
+        lowest = first < lowest ? first : lowest;
+    return lowest;
+}
+
 bool pfw_globs_match(const char *globs, const char *text)
 {
     /* In other locales, fnmatch allocates and its ranges follow the collation order. */

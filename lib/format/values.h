@@ -22,6 +22,7 @@ const char *pfw_take_count(const char *text, int *count);
 /* A rank list is "all", or ranks and ranges with commas between them: "0-3,17". */
 bool pfw_rank_list_valid(const char *list);
 bool pfw_rank_list_has(const char *list, int rank);
+int pfw_rank_list_lowest(const char *list);
 
 /* Reads a list's first range. Returns the rest of the list, or NULL if there is no range. */
 const char *pfw_take_rank_range(const char *list, int *first, int *last);

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MOST_LINKS 40
+
 static char unfinished_path[PATH_MAX];
 static volatile sig_atomic_t has_unfinished;
 
@@ -53,13 +55,41 @@ static mode_t usual_mode(void)
     return 0666 & ~mask;
 }
 
+/* Through a symbolic link, it is the target that is replaced or made. To be freed. */
+static char *follow_links(const char *path)
+{
+    char *followed = pfw_copy_text(pfw_text_of(path));
+    char target[PATH_MAX];
+
+    for (int hops = 0; hops < MOST_LINKS; hops++) {
+        ssize_t length = readlink(followed, target, sizeof target);
+        if (length <= 0)
+            return followed;
+
+        const char *slash = target[0] == '/' ? NULL : strrchr(followed, '/');
+        char *next = pfw_format("%.*s%.*s", slash ? (int)(slash + 1 - followed) : 0, followed,
+                                (int)length, target);
+        free(followed);
+        followed = next;
+    }
+    free(followed);
+    errno = ELOOP;
+    return NULL;
+}
+
+/* Such as /dev/stdout: the shell has opened it, perhaps for appending. */
+static bool names_a_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+           strncmp(path, "/proc/self/fd/", 14) == 0;
+}
+
 static bool open_beside(const char *path, const struct stat *existing, struct pfw_output_file *file)
 {
     if (existing && access(path, W_OK) != 0)
         return false;
 
-    /* Through a symbolic link, it is the target that is replaced. */
-    file->final_path = existing ? realpath(path, NULL) : pfw_copy_text(pfw_text_of(path));
+    file->final_path = follow_links(path);
     if (!file->final_path)
         return false;
 
@@ -92,8 +122,8 @@ bool pfw_output_open(const char *path, struct pfw_output_file *file)
     }
 
     bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        file->fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (exists && (!S_ISREG(status.st_mode) || names_a_descriptor(path)))
+        file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     else
         open_beside(path, exists ? &status : NULL, file);
     if (file->fd >= 0)

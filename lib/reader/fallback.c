@@ -4,6 +4,9 @@
 #include "reader/json_scan.h"
 
 #include <json.h>
+#include <math.h>
+
+#define SAFE_DIGITS 18
 
 static void add_string(struct pfw_buffer *plain, struct pfw_text text)
 {
@@ -21,7 +24,8 @@ static void add_number(struct pfw_buffer *plain, struct json_object *number)
     memset(end, 0, PFW_SCAN_PADDING);
     if (pfw_scan_number(room) == end)
         pfw_buffer_end_at(plain, end);
-    else if (json_object_is_type(number, json_type_double))
+    else if (json_object_is_type(number, json_type_double) &&
+             fpclassify(json_object_get_double(number)) != FP_SUBNORMAL)
         pfw_buffer_end_at(plain, pfw_put_double(room, json_object_get_double(number)));
     else
         add_string(plain, digits);
@@ -83,6 +87,40 @@ static void add_value(struct pfw_buffer *plain, struct json_object *value)
     }
 }
 
+/* json-c would clamp an integer that does not fit 64 bits, so it is handed one in quotes. */
+static struct pfw_text quote_long_integers(struct pfw_buffer *quoted, struct pfw_text text,
+                                           size_t *added_bytes)
+{
+    const char *end = text.data + text.length;
+    const char *copied = text.data;
+    bool in_string = false;
+    int depth = 0;
+
+    quoted->length = 0;
+    for (const char *at = text.data; at < end && (depth > 0 || at == text.data); at++) {
+        if (in_string || *at == '"') {
+            in_string ^= *at == '"';
+            at += *at == '\\';
+        } else if (*at == '-' || pfw_is_digit(*at)) {
+            struct pfw_text number = {at, strspn(at, "+-.eE0123456789")};
+            if (number.length > SAFE_DIGITS && pfw_scan_digits(at + 1) == at + number.length &&
+                !pfw_scan_number(at)) {
+                pfw_buffer_add(quoted, (struct pfw_text){copied, (size_t)(at - copied)});
+                add_string(quoted, number);
+                copied = at + number.length;
+            }
+            at += number.length - 1;
+        } else {
+            depth += (*at == '{') - (*at == '}');
+        }
+    }
+    *added_bytes = quoted->length - (size_t)(copied - text.data);
+    if (quoted->length == 0)
+        return text;
+    pfw_buffer_add(quoted, (struct pfw_text){copied, (size_t)(end - copied)});
+    return pfw_buffer_text(quoted);
+}
+
 const char *pfw_fallback_rewrite(struct pfw_fallback *fallback, struct pfw_text text,
                                  size_t *taken_bytes)
 {
@@ -90,6 +128,8 @@ const char *pfw_fallback_rewrite(struct pfw_fallback *fallback, struct pfw_text 
         fallback->tokener = pfw_checked(json_tokener_new_ex(PFW_DEEPEST_JSON));
     json_tokener_reset(fallback->tokener);
 
+    size_t added_bytes;
+    text = quote_long_integers(&fallback->plain, text, &added_bytes);
     struct json_object *value =
         json_tokener_parse_ex(fallback->tokener, text.data, (int)text.length);
     enum json_tokener_error error = json_tokener_get_error(fallback->tokener);
@@ -97,7 +137,7 @@ const char *pfw_fallback_rewrite(struct pfw_fallback *fallback, struct pfw_text 
         return error == json_tokener_continue ? "the line ends inside the event"
                                               : json_tokener_error_desc(error);
 
-    *taken_bytes = json_tokener_get_parse_end(fallback->tokener);
+    *taken_bytes = json_tokener_get_parse_end(fallback->tokener) - added_bytes;
     fallback->plain.length = 0;
     add_value(&fallback->plain, value);
     memset(pfw_buffer_room(&fallback->plain, PFW_SCAN_PADDING), 0, PFW_SCAN_PADDING);

@@ -62,7 +62,8 @@ static void take_run(const struct pfw_run *run, struct pfw_input *input)
         const struct pfw_source *source = &run->sources[i];
         *PFW_PUSH(input->chosen) = source;
         input->size_bytes += source->size_bytes;
-        input->size = source->size > input->size ? source->size : input->size;
+        if (pfw_source_has_world_rank(source) && source->size > input->size)
+            input->size = source->size;
     }
     for (size_t i = 0; i < run->ranks.ranges.count; i++)
         pfw_rank_set_add_range(&input->ranks, run->ranks.ranges.items[i].first,
@@ -73,10 +74,14 @@ static int by_rank_then_age(const void *left, const void *right)
 {
     const struct pfw_source *a = *(const struct pfw_source *const *)left;
     const struct pfw_source *b = *(const struct pfw_source *const *)right;
-    int order = PFW_COMPARE((unsigned)a->rank, (unsigned)b->rank);
+    int order = strcmp(a->spawned_world, b->spawned_world);
 
     if (order == 0)
+        order = PFW_COMPARE((unsigned)a->rank, (unsigned)b->rank);
+    if (order == 0)
         order = PFW_COMPARE(a->first_ns, b->first_ns);
+    if (order == 0)
+        order = PFW_COMPARE(strlen(a->path), strlen(b->path)); /* a child's name has its pid */
     return order ? order : strcmp(a->path, b->path);
 }
 
@@ -90,6 +95,35 @@ static void find_missing_ranks(struct pfw_input *input)
     if (input->missing_ranks.ranges.count > 0)
         pfw_warning("missing: no trace from %s of %d", pfw_phrase_ranks(&input->missing_ranks).text,
                     input->size);
+}
+
+static bool has_relative(const struct pfw_input *input, size_t index)
+{
+    const struct pfw_source *source = input->chosen.items[index];
+
+    for (size_t i = index; i-- > 0 && input->chosen.items[i]->rank == source->rank;)
+        if (input->chosen.items[i]->os_pid == source->parent_pid ||
+            input->chosen.items[i]->os_pid == source->os_pid ||
+            input->chosen.items[i]->first_ns == source->first_ns)
+            return true;
+    return false;
+}
+
+/* With no id, two programs that merely ran at the same time look like one. */
+static void warn_of_strangers(const struct pfw_input *input)
+{
+    for (size_t i = 1; i < input->chosen.count; i++) {
+        const struct pfw_source *earlier = input->chosen.items[i - 1];
+        const struct pfw_source *source = input->chosen.items[i];
+
+        if (source->parent_pid && !source->run_id[0] && source->rank == earlier->rank &&
+            !has_relative(input, i)) {
+            pfw_warning("%s and %s ran at the same time and are shown as one rank, but may be "
+                        "unrelated; name the files that you want",
+                        earlier->path, source->path);
+            return;
+        }
+    }
 }
 
 /* Reading such a file aloud says what is wrong with its lines, if it has any. */
@@ -126,9 +160,12 @@ static bool choose(const pfw_runs *runs, const char *wanted, bool any_directory,
             take_run(&runs->items[i], input);
     if (!wanted && chosen != ALL_RUNS && runs->items[chosen].is_a_guess)
         pfw_note("the files have no run id and do not all overlap in time; they are taken as one "
-                 "run, being less than a minute apart");
+                 "run, being of "
+                 "different ranks and less than a minute apart");
 
     PFW_SORT(input->chosen, by_rank_then_age);
+    if (chosen != ALL_RUNS)
+        warn_of_strangers(input);
     input->run_id = chosen == ALL_RUNS ? "" : runs->items[chosen].sources->run_id;
     input->files_passed_over = input->found.count - input->chosen.count;
     find_missing_ranks(input);

@@ -7,7 +7,8 @@
 
 struct pfw_input {
     pfw_sources found;
-    /* By rank, files with none last. A rank's main process comes before those that it started. */
+    /* By world and rank, files with none last. A rank's main process comes before those that it
+     * started. */
     PFW_ARRAY(const struct pfw_source *) chosen;
     uint64_t size_bytes;
 

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <errno.h>
-#include <math.h>
 
 static const char escape_letters[] = "\"\\btnfr";
 static const char escaped_bytes[] = "\"\\\b\t\n\f\r";
@@ -36,13 +35,14 @@ const char *pfw_scan_unusual_string(const char *inside)
     return inside + 1;
 }
 
-/* Perfetto wraps an integer beyond 64 signed bits, and loses an event's args to an infinity. */
+/* Perfetto wraps an integer beyond 64 signed bits, and fails on an infinity or a subnormal. */
 static PFW_COLD bool is_in_range(const char *number, bool is_integer)
 {
     errno = 0;
-    if (!is_integer)
-        return isfinite(strtod(number, NULL));
-    (void)strtoll(number, NULL, 10);
+    if (is_integer)
+        (void)strtoll(number, NULL, 10);
+    else
+        (void)strtod(number, NULL);
     return errno == 0;
 }
 

@@ -8,6 +8,9 @@ static int compare_labels(const struct pfw_source *a, const struct pfw_source *b
     int order = strcmp(a->run_id, b->run_id);
     if (order == 0)
         order = strcmp(a->launch_id, b->launch_id);
+    if (order != 0 || a->launch_id[0])
+        return order; /* what a launch spawns has a size of its own */
+    order = strcmp(a->recorded_ranks, b->recorded_ranks);
     return order ? order : PFW_COMPARE(a->size, b->size);
 }
 
@@ -28,7 +31,7 @@ static void extend(struct pfw_run *run)
 {
     const struct pfw_source *source = &run->sources[run->source_count++];
 
-    if (source->rank != PFW_NO_RANK)
+    if (pfw_source_has_world_rank(source))
         pfw_rank_set_add(&run->ranks, source->rank);
     if (source->last_ns > run->last_ns)
         run->last_ns = source->last_ns;
@@ -52,10 +55,8 @@ static struct pfw_run take_group(const struct pfw_source *first, const struct pf
 /* Short-lived ranks of one run need not overlap. But no run has the same rank twice in a row. */
 static bool continues(const struct pfw_run *run, const struct pfw_run *later)
 {
-    bool has_id = run->sources->run_id[0];
-
     if (compare_labels(run->sources, later->sources) != 0 ||
-        (!has_id && later->first_ns - run->last_ns > LONGEST_GAP_NS))
+        later->first_ns - run->last_ns > LONGEST_GAP_NS)
         return false;
     for (size_t i = 0; i < later->source_count; i++)
         if (pfw_rank_set_has(&run->ranks, later->sources[i].rank))

@@ -35,6 +35,8 @@ static void take_header(struct pfw_source *source, const struct pfw_event *event
         source->size = (int)size;
     }
     pfw_event_int_arg(event, "os_pid", &source->os_pid);
+    pfw_event_int_arg(event, "parent_pid", &source->parent_pid);
+    take_string(event, "spawned", &source->spawned_world);
     take_string(event, "run", &source->run_id);
     take_string(event, "launch", &source->launch_id);
     take_string(event, "host", &source->host);
@@ -107,6 +109,7 @@ bool pfw_source_probe(struct pfw_source *source)
     source->run_id = pfw_copy_text(PFW_TEXT(""));
     source->launch_id = pfw_copy_text(PFW_TEXT(""));
     source->host = pfw_copy_text(PFW_TEXT(""));
+    source->spawned_world = pfw_copy_text(PFW_TEXT(""));
     source->recorded_ranks = pfw_copy_text(PFW_TEXT(""));
 
     if (!probe_head(source))
@@ -125,6 +128,7 @@ void pfw_sources_free(pfw_sources *sources)
         free(source->run_id);
         free(source->launch_id);
         free(source->host);
+        free(source->spawned_world);
         free(source->recorded_ranks);
     }
     free(sources->items);

@@ -19,6 +19,8 @@ struct pfw_source {
     int rank;
     int size; /* of the job; 0 with no rank */
     int64_t os_pid;
+    int64_t parent_pid;
+    char *spawned_world; /* of a process that MPI_Comm_spawn started, whose rank is its own */
     char *run_id;
     char *launch_id;
     char *host;
@@ -30,6 +32,12 @@ struct pfw_source {
 };
 
 typedef PFW_ARRAY(struct pfw_source) pfw_sources;
+
+/* Whether it is a rank of the job's first MPI_COMM_WORLD. */
+static inline bool pfw_source_has_world_rank(const struct pfw_source *source)
+{
+    return source->rank != PFW_NO_RANK && !source->spawned_world[0];
+}
 
 /* Fills in all that follows `inode`. Returns false, with a message, if the file is unusable. */
 bool pfw_source_probe(struct pfw_source *source);

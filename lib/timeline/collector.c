@@ -1,6 +1,9 @@
 #include "timeline/collector.h"
 
+#include "format/json_put.h"
 #include "format/rank_file.h"
+
+#include <math.h>
 
 static void count(struct pfw_collector *collector, enum pfw_count kind)
 {
@@ -164,15 +167,36 @@ static void add_end(struct pfw_collector *collector, const struct pfw_event *eve
     pfw_open_spans_remove(open, index);
 }
 
+/* The reader has put quotes around numbers that are too large or small for Perfetto. */
+static bool is_finite(const char *quoted, double *value)
+{
+    char *end;
+
+    *value = strtod(quoted, &end);
+    return end > quoted && *end == '"' && isfinite(*value);
+}
+
+static void add_number(struct pfw_buffer *args, struct pfw_text key, double value)
+{
+    char *out = pfw_buffer_room(args, key.length + 4 + PFW_NUMBER_BYTES);
+
+    out = pfw_put_text(PFW_PUT(args->length > 0 ? PFW_PUT(out, ",") : out, "\""), key);
+    pfw_buffer_end_at(args, pfw_put_double(PFW_PUT(out, "\":"), isnormal(value) ? value : 0));
+}
+
 /* Perfetto takes any value but a number as an import error. */
 static void add_counter(struct pfw_collector *collector, struct pfw_event event)
 {
+    double value;
+
     collector->args.length = 0;
     if (event.args.length == 0)
         count(collector, PFW_COUNT_BAD_COUNTER_VALUES);
     for (struct pfw_member member; pfw_members_next(&event.args, &member);) {
         if (pfw_json_is_number(member.value))
             add_member(&collector->args, &member);
+        else if (pfw_json_is_string(member.value) && is_finite(member.value.data + 1, &value))
+            add_number(&collector->args, member.key, value);
         else
             count(collector, PFW_COUNT_BAD_COUNTER_VALUES);
     }
@@ -203,6 +227,10 @@ static void add_meta(struct pfw_collector *collector, const struct pfw_event *ev
         take_name(event, &tracks->all.items[track].name);
     } else if (PFW_TEXT_IS(event->name, "process_name")) {
         take_name(event, &tracks->processes.items[tracks->processes.count - 1].name);
+    } else if (pfw_event_is_meta(event, PFW_META_THREAD_END)) {
+        *pfw_map_entry(&collector->thread_by_id, (uint64_t)event->pid, (uint64_t)event->tid) =
+            PFW_ABSENT;
+        collector->recent_thread = NULL;
     } else if (pfw_event_is_meta(event, PFW_META_END)) {
         collector->ended_cleanly = true;
         if (pfw_event_int_arg(event, "dropped", &dropped) && dropped > 0)
@@ -259,7 +287,7 @@ void pfw_collector_end_source(struct pfw_collector *collector)
 {
     const struct pfw_source *source = collector->source;
 
-    if (source->format && source->rank != PFW_NO_RANK && !collector->ended_cleanly)
+    if (source->format && pfw_source_has_world_rank(source) && !collector->ended_cleanly)
         pfw_rank_set_add(&collector->tally->unended_ranks, source->rank);
     pfw_tally_add(collector->tally, PFW_COUNT_DROPPED_BY_TRACER, collector->dropped_by_tracer,
                   source->path, 0);

@@ -15,10 +15,21 @@ struct pfw_lane {
     uint32_t track;               /* the caller's to set */
 };
 
-/* One thread's lanes. Zeros are none yet. */
-typedef PFW_ARRAY(struct pfw_lane) pfw_lanes;
+struct pfw_busy_lane {
+    int64_t end_ns; /* of its outermost span */
+    size_t lane;
+};
 
-/* Takes spans by start, longest first. Returns the first lane that fits, which may be new. */
+/* One thread's lanes. Zeros are none yet. */
+typedef struct {
+    struct pfw_lane *items;
+    size_t count;
+    size_t capacity;
+    PFW_ARRAY(struct pfw_busy_lane) by_end; /* a heap of all but the first few */
+    struct pfw_busy_lane recent;
+} pfw_lanes;
+
+/* Takes spans by start, longest first. Returns a lane that fits, which may be new. */
 size_t pfw_lanes_place(pfw_lanes *lanes, int64_t start_ns, int64_t end_ns);
 
 void pfw_lanes_free(pfw_lanes *lanes);

@@ -5,6 +5,8 @@
 #include "timeline/lanes.h"
 
 #define EVENTS_PER_PROGRESS 16384
+#define EXACT_DAYS 45 /* for this long, a double of microseconds holds each nanosecond */
+#define NS_PER_DAY (INT64_C(86400) * 1000000000)
 
 struct builder {
     struct pfw_timeline *timeline;
@@ -114,11 +116,12 @@ static bool add_process(struct builder *builder, const struct pfw_source *const 
 
 static size_t files_of_process(const struct pfw_input *input, size_t first)
 {
-    int rank = input->chosen.items[first]->rank;
+    const struct pfw_source *leader = input->chosen.items[first];
     size_t end = first + 1;
 
-    while (rank != PFW_NO_RANK && end < input->chosen.count &&
-           input->chosen.items[end]->rank == rank)
+    while (leader->rank != PFW_NO_RANK && end < input->chosen.count &&
+           input->chosen.items[end]->rank == leader->rank &&
+           strcmp(input->chosen.items[end]->spawned_world, leader->spawned_world) == 0)
         end++;
     return end - first;
 }
@@ -143,6 +146,11 @@ bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_sort_lim
 
     pfw_tracks_finish(&timeline->tracks);
     pfw_tally_report(&timeline->tally);
+    if (timeline->last_ns - timeline->first_ns > EXACT_DAYS * NS_PER_DAY)
+        pfw_warning("the events run from %s to %s, and past %d days Perfetto rounds times and "
+                    "drops spans; was trace_complete given a time that is not from trace_now_ns?",
+                    pfw_phrase_date(timeline->first_ns).text,
+                    pfw_phrase_date(timeline->last_ns).text, EXACT_DAYS);
     pfw_merger_start(&timeline->store, limits->memory_bytes, &timeline->merger);
     return !timeline->store.failed;
 }

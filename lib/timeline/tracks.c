@@ -89,7 +89,7 @@ void pfw_tracks_finish(struct pfw_tracks *tracks)
 
     for (size_t i = 0; i < tracks->processes.count; i++) {
         struct pfw_process *process = &tracks->processes.items[i];
-        bool has_rank = process->source->rank != PFW_NO_RANK;
+        bool has_rank = pfw_source_has_world_rank(process->source);
         process->pid = take_id(&ids, has_rank ? process->source->rank : process->source->os_pid, 0);
     }
 
@@ -109,6 +109,8 @@ char *pfw_process_label(const struct pfw_process *process)
     const struct pfw_source *source = process->source;
     const char *slash = strrchr(source->path, '/');
 
+    if (source->spawned_world[0])
+        return pfw_format("%s spawned rank %d, pid", source->host, source->rank);
     if (source->rank != PFW_NO_RANK)
         return pfw_format("%s%srank", source->host, source->host[0] ? " " : "");
     return pfw_format("%s", process->name ? process->name : slash ? slash + 1 : source->path);

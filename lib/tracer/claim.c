@@ -98,9 +98,26 @@ static bool move_aside(const char *dir, const struct pfw_identity *identity, con
     return false;
 }
 
-/* Returns whether the name is free now. */
-static bool dispose_of(const char *dir, const struct pfw_identity *identity, const char *path)
+static bool name_replaced(const char *path, char replaced[PATH_MAX])
 {
+    return snprintf(replaced, PATH_MAX, "%s.replaced", path) < PATH_MAX;
+}
+
+void pfw_claim_settle(const char *path, bool restore)
+{
+    char replaced[PATH_MAX];
+
+    if (name_replaced(path, replaced) && (!restore || link(replaced, path) == 0 || errno == EEXIST))
+        unlink(replaced);
+    else if (restore)
+        rename(replaced, path); /* a file system without links */
+}
+
+/* Returns whether the name is free now. */
+static bool dispose_of(const char *dir, const struct pfw_identity *identity, const char *path,
+                       bool *replaces)
+{
+    char replaced[PATH_MAX];
     struct stat status;
     bool freed = false;
 
@@ -109,8 +126,10 @@ static bool dispose_of(const char *dir, const struct pfw_identity *identity, con
         return fd == -ENOENT;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && !is_live(fd, path, &status) &&
         !is_of_launch(fd, identity->launch_id)) {
-        if (status.st_size == 0 || ended_cleanly(fd, status.st_size))
+        if (status.st_size == 0)
             freed = unlink(path) == 0;
+        else if (ended_cleanly(fd, status.st_size))
+            freed = *replaces = name_replaced(path, replaced) && rename(path, replaced) == 0;
         else
             freed = move_aside(dir, identity, path, status.st_mtime);
     }
@@ -119,13 +138,14 @@ static bool dispose_of(const char *dir, const struct pfw_identity *identity, con
 }
 
 int pfw_claim_file(const char *dir, const struct pfw_identity *identity, bool as_main,
-                   char path[PATH_MAX])
+                   char path[PATH_MAX], bool *replaces)
 {
+    *replaces = false;
     if (as_main) {
         if (!pfw_rank_file_path(dir, identity->rank, identity->size, NULL, path, PATH_MAX))
             return -ENAMETOOLONG;
         int fd = create_locked(path);
-        if (fd == -EEXIST && dispose_of(dir, identity, path))
+        if (fd == -EEXIST && dispose_of(dir, identity, path, replaces))
             fd = create_locked(path);
         if (fd != -EEXIST)
             return fd;

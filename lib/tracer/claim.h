@@ -14,7 +14,13 @@
  * this launch, the name carries the pid.
  */
 int pfw_claim_file(const char *dir, const struct pfw_identity *identity, bool as_main,
-                   char path[PATH_MAX]);
+                   char path[PATH_MAX], bool *replaces);
+
+/*
+ * A replaced file waits under another name, since trace_set_logdir may yet take this run elsewhere.
+ * This removes it, or puts it back once the path is free.
+ */
+void pfw_claim_settle(const char *path, bool restore);
 
 /* Tells other processes that the file is live, for as long as the descriptor is open. */
 void pfw_claim_lock(int fd);

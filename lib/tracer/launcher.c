@@ -3,11 +3,14 @@
 #include "format/text.h"
 #include "format/values.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define ID_BYTES (PFW_ID_LIMIT + 1)
+#define ANCESTORS_SEARCHED 8
 
 static const char *variable(const char *name)
 {
@@ -90,6 +93,51 @@ static bool id_from_slurm(struct pfw_identity *identity)
     return true;
 }
 
+/* Reads the start of /proc/PID/NAME, and ends it with a NUL. */
+static size_t read_proc(long pid, const char *name, char *text, size_t text_size)
+{
+    snprintf(text, text_size, "/proc/%ld/%s", pid, name);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, text, text_size - 1);
+
+    if (fd >= 0)
+        close(fd);
+    length = length < 0 ? 0 : length;
+    text[length] = '\0';
+    return (size_t)length;
+}
+
+/* MPICH's launcher sets no id, but its proxy on each host is told the same address to call. */
+static void id_from_hydra(struct pfw_identity *identity)
+{
+    static const char option[] = "--control-port";
+    char text[512];
+    long pid = getppid();
+
+    for (int i = 0; i < ANCESTORS_SEARCHED && pid > 1; i++) {
+        size_t length = read_proc(pid, "cmdline", text, sizeof text);
+        const char *found = memmem(text, length, option, sizeof option);
+        if (found) {
+            snprintf(identity->run_id, ID_BYTES, "hydra-%012" PRIx64,
+                     pfw_hash_text(0, pfw_text_of(found + sizeof option)) >> 16);
+            return;
+        }
+        read_proc(pid, "status", text, sizeof text);
+        const char *parent = strstr(text, "\nPPid:");
+        pid = parent ? strtol(parent + strlen("\nPPid:"), NULL, 10) : 0;
+    }
+}
+
+static void find_spawned_world(struct pfw_identity *identity)
+{
+    const char *job = variable("PMIX_NAMESPACE");
+
+    if (variable("OMPI_PARENT_PORT") && job)
+        snprintf(identity->spawned_world, ID_BYTES, "%s", job);
+    else if (variable("PMI_SPAWNED"))
+        snprintf(identity->spawned_world, ID_BYTES, "proxy-%d", getppid());
+}
+
 static void find_ids(struct pfw_identity *identity)
 {
     const char *torch_id = variable("TORCHELASTIC_RUN_ID");
@@ -99,6 +147,8 @@ static void find_ids(struct pfw_identity *identity)
         snprintf(identity->run_id, ID_BYTES, "%s", torch_id);
     else if (!id_from_open_mpi(identity) && !id_from_slurm(identity) && pmi_id)
         snprintf(identity->run_id, ID_BYTES, "%s", pmi_id);
+    else if (!identity->run_id[0] && variable("PMI_RANK"))
+        id_from_hydra(identity);
 
     if (identity->run_id[0])
         add_restart_count("TORCHELASTIC_RESTART_COUNT", identity->run_id);
@@ -116,4 +166,5 @@ void pfw_launcher_identify(struct pfw_identity *identity)
         !rank_from("PMI_RANK", "PMI_SIZE", identity))
         rank_from_slurm(identity);
     find_ids(identity);
+    find_spawned_world(identity);
 }

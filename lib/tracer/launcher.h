@@ -21,6 +21,8 @@ struct pfw_identity {
      * user may fix it, and every command typed into `srun --pty bash` shares one job step.
      */
     char launch_id[PFW_ID_LIMIT + 1];
+    /* Names the MPI_COMM_WORLD of a process that MPI_Comm_spawn started; else empty. */
+    char spawned_world[PFW_ID_LIMIT + 1];
 };
 
 void pfw_launcher_identify(struct pfw_identity *identity);

@@ -2,6 +2,7 @@
 
 #include "format/values.h"
 #include "tracer/environment.h"
+#include "tracer/events.h"
 #include "tracer/files.h"
 #include "tracer/guard.h"
 #include "tracer/logdir.h"
@@ -75,10 +76,15 @@ static void apply_rank(void)
     bool recorded = !rank_is_settled() || !pfw_settings.ranks ||
                     pfw_rank_list_has(pfw_settings.ranks, destination.identity.rank);
 
-    destination.as_main = rank_is_settled() && own_pid == loading_pid;
+    destination.as_main =
+        rank_is_settled() && own_pid == loading_pid && !destination.identity.spawned_world[0];
     __atomic_store_n(&pfwtrace_switched_off, exiting || !pfw_settings.enable || !recorded,
                      __ATOMIC_RELAXED);
     pfw_warn_set_rank(destination.identity.rank);
+    if (!recorded && pfw_settings.enable && destination.identity.rank == 0 &&
+        pfw_rank_list_lowest(pfw_settings.ranks) >= destination.identity.size)
+        PFW_WARN_ONCE("nothing is recorded: PFWTRACE_RANKS=%.200s names none of the job's %d ranks",
+                      pfw_settings.ranks, destination.identity.size);
 }
 
 static void on_thread_exit(void *state)
@@ -90,6 +96,10 @@ static void on_thread_exit(void *state)
     if (thread->exit_rounds++ == 0 && pthread_setspecific(exit_key, thread) == 0)
         return;
 
+    /* The kernel may give its id to another thread. */
+    pfw_record_event(__func__, &(struct pfw_whole_event){.kind = PFW_RECORD_META,
+                                                         .name = PFW_META_THREAD_END,
+                                                         .cat = PFW_META_CAT});
     pfw_guard_enter(&guard);
     pfw_thread_start_lap(thread);
     pfw_local.owned = NULL;

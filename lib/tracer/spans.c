@@ -8,6 +8,14 @@
 #define NO_TOKEN 0
 #define UNTRACKED_TOKEN INT64_MIN
 
+/* A forked child that leaves its parent's spans on the way to exec is not given a file for that. */
+PFW_HOT_INLINE struct pfw_thread *enter_open_span(void)
+{
+    return PFW_UNLIKELY(!pfw_local.owned) && !pfw_is_off() && pfw_process_inherited_spans()
+               ? NULL
+               : pfw_enter();
+}
+
 /* A span that is filtered out or paused gets a frame too, so that its end finds it. */
 PFW_HOT_INLINE int64_t open_span(struct pfw_thread *thread, const char *name, const char *cat,
                                  const char *file, int line)
@@ -113,7 +121,7 @@ static PFW_COLD void close_outer_span_by_name(struct pfw_thread *thread, const c
 void trace_end(const char *name, const char *cat)
 {
     (void)cat;
-    struct pfw_thread *thread = pfw_enter();
+    struct pfw_thread *thread = enter_open_span();
     if (!thread)
         return;
 
@@ -143,7 +151,7 @@ static PFW_COLD void close_outer_span_by_token(struct pfw_thread *thread, int64_
 
 void trace_scope_end(int64_t token)
 {
-    struct pfw_thread *thread = token == NO_TOKEN ? NULL : pfw_enter();
+    struct pfw_thread *thread = token == NO_TOKEN ? NULL : enter_open_span();
     if (!thread)
         return;
 
@@ -178,7 +186,7 @@ static void set_arg(struct pfw_thread *thread, const char *function, struct pfw_
 
 void trace_arg_int(const char *key, int64_t value)
 {
-    struct pfw_thread *thread = pfw_enter();
+    struct pfw_thread *thread = enter_open_span();
     if (!thread)
         return;
     set_arg(thread, __func__, pfw_arg_int(pfw_string_for(__func__, key), value));
@@ -187,7 +195,7 @@ void trace_arg_int(const char *key, int64_t value)
 
 void trace_arg_double(const char *key, double value)
 {
-    struct pfw_thread *thread = pfw_enter();
+    struct pfw_thread *thread = enter_open_span();
     if (!thread)
         return;
     set_arg(thread, __func__, pfw_arg_double(pfw_string_for(__func__, key), value));
@@ -196,7 +204,7 @@ void trace_arg_double(const char *key, double value)
 
 void trace_arg_str(const char *key, const char *value)
 {
-    struct pfw_thread *thread = pfw_enter();
+    struct pfw_thread *thread = enter_open_span();
     if (!thread)
         return;
     set_arg(thread, __func__,

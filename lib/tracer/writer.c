@@ -14,14 +14,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define SETTLED_BYTES (1 << 20) /* a file this large is taken to be staying */
+
 struct rank_file {
     int fd; /* -1 if there is no file */
     char path[PATH_MAX];
     struct stat inode;
     off_t header_bytes;
     off_t size_bytes;
-    int size;     /* of the job */
-    bool as_main; /* as asked for, whichever name was granted */
+    int size;      /* of the job */
+    bool as_main;  /* as asked for, whichever name was granted */
+    bool replaces; /* see pfw_claim_settle */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -34,6 +37,13 @@ static _Atomic uint64_t dropped_events;
 
 /* Static, because a thread or signal handler may have little stack. */
 static char scratch[2 * PFW_LINE_BYTES];
+
+static void settle(struct rank_file *target, bool restore)
+{
+    if (target->replaces)
+        pfw_claim_settle(target->path, restore);
+    target->replaces = false;
+}
 
 static int append_to(struct rank_file *target, const char *lines, size_t length)
 {
@@ -60,6 +70,8 @@ static int write_header(struct rank_file *target, const struct pfw_destination *
         pfw_arg_string("run", identity->run_id),
         pfw_arg_string("host", host),
         pfw_arg_int("os_pid", getpid()),
+        pfw_arg_int("parent_pid", getppid()),
+        pfw_arg_string("spawned", identity->spawned_world),
         pfw_arg_string("program", program_invocation_short_name),
         pfw_arg_string("clock", pfw_clock_name()),
         pfw_arg_string("ranks", pfw_settings.ranks ? pfw_settings.ranks : "all"),
@@ -73,6 +85,7 @@ static int write_header(struct rank_file *target, const struct pfw_destination *
 static void remove_file(struct rank_file *target)
 {
     unlink(target->path);
+    settle(target, true);
     close(target->fd);
     target->fd = -1;
 }
@@ -83,7 +96,7 @@ static int create_file(const struct pfw_destination *destination, struct rank_fi
     int result = pfw_make_directories(scratch);
     if (result == 0)
         result = pfw_claim_file(destination->dir, &destination->identity, destination->as_main,
-                                created->path);
+                                created->path, &created->replaces);
     if (result < 0)
         return result;
 
@@ -146,6 +159,8 @@ static int append(const char *lines, size_t length)
     int result = check_descriptor();
     if (result == 0)
         result = append_to(&file, lines, length);
+    if (file.size_bytes > SETTLED_BYTES)
+        settle(&file, false);
     return result < 0 ? fail(result) : 0;
 }
 
@@ -198,8 +213,8 @@ static int move(const struct pfw_destination *destination)
 {
     static struct rank_file moved;
     const struct pfw_identity *identity = &destination->identity;
-    bool has_file = file.fd >= 0 && check_descriptor() == 0;
-    bool same_rank = has_file && identity->rank == current_rank && identity->size == file.size;
+    bool has_name = file.fd >= 0 && check_descriptor() == 0;
+    bool same_rank = has_name && identity->rank == current_rank && identity->size == file.size;
 
     /* Here already. Claiming again would find our own file live, and settle for a lesser name. */
     if (same_rank && destination->as_main == file.as_main && is_at(destination))
@@ -211,19 +226,23 @@ static int move(const struct pfw_destination *destination)
 
     if (same_rank && rename(file.path, moved.path) == 0) {
         close(moved.fd);
+        settle(&file, true);
         memcpy(file.path, moved.path, sizeof file.path);
         file.as_main = moved.as_main;
+        file.replaces = moved.replaces;
+        failure = 0;
         return 0;
     }
 
-    result = has_file ? copy_events(&moved, identity->rank) : 0;
+    /* A file that someone has removed can still be read. */
+    result = file.fd >= 0 ? copy_events(&moved, identity->rank) : 0;
     if (result < 0) {
         remove_file(&moved);
         return result;
     }
-    if (has_file)
-        unlink(file.path);
-    if (file.fd >= 0)
+    if (has_name)
+        remove_file(&file);
+    else if (file.fd >= 0)
         close(file.fd);
     file = moved;
     current_rank = identity->rank;
@@ -273,6 +292,7 @@ static int mark_end(void)
     if (result < 0)
         return result;
     marked_end = true;
+    settle(&file, false);
 
     /* NFS reports a full disk only on close. Closing a duplicate keeps the lock. */
     int duplicate = fcntl(file.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -284,7 +304,10 @@ int pfw_writer_end(bool for_good)
     pthread_mutex_lock(&lock);
     int result = closed || marked_end ? failure : mark_end();
     if (for_good && !closed && file.fd >= 0 && dropped_events > 0)
-        pfw_warn("%" PRIu64 " events were dropped from %s", (uint64_t)dropped_events, file.path);
+        pfw_warn("%" PRIu64 " events were dropped from %s%s", (uint64_t)dropped_events, file.path,
+                 failure
+                     ? ""
+                     : "; a signal handler may have interrupted the library, or jumped out of it");
     closed |= for_good;
     pthread_mutex_unlock(&lock);
     return result;
@@ -313,6 +336,7 @@ void pfw_writer_after_fork(bool in_child)
             close(file.fd);
         file.fd = -1;
         failure = 0;
+        file.replaces = false;
         marked_end = false;
         dropped_events = 0;
     }

@@ -148,3 +148,24 @@ def test_a_file_of_format_1_opens_whole():
         ("X", "solve", {"step": 3, "method": "cg"}), ("X", "done", {"n": 8, "x": 0.5, "s": "text"}),
         ("i", "mark", {"n": -7, "x": 0.5, "s": "text"}), ("C", "depth", {"value": 2})]
     assert list(merged.threads.values()) == ["solver"] and merged.metadata["run"] == "sample"
+
+
+def test_a_thread_id_that_is_used_again_gets_a_new_track():
+    write_rank(0, 1, line("thread_name", "M", 0, args={"name": "first"}), line("a", "X", 0, dur=1),
+               line("pfwtrace_thread_end", "M", 2, cat="pfwtrace"), line("b", "X", 3, dur=1))
+    merged = merge("--strict")
+    assert [merged.threads[span["tid"]] for span in merged.spans] == ["first", "thread 1"]
+
+
+def test_numbers_that_perfetto_cannot_hold_keep_their_digits():
+    write_rank(0, 1, line("a", "X", 0, dur=1, args={"big": 10**30, "low": -2**64, "tiny": 5e-324}),
+               line("c", "C", 1, args={"value": 5e-324}))
+    span, sample = merge("--strict").events
+    assert span["args"] == {"big": str(10**30), "low": str(-2**64), "tiny": "5e-324"}
+    assert sample["args"] == {"value": 0}
+
+
+def test_a_wild_time_is_kept_and_warned_of():
+    drive("pairs 1 complete wild 0 5")
+    merged = merge()
+    assert len(merged.spans) == 2 and "not from trace_now_ns" in merged.stderr

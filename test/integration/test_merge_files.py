@@ -177,3 +177,18 @@ def test_progress_shows_on_a_terminal_only():
 
 def test_a_path_in_a_message_cannot_control_the_terminal():
     assert "\\x1b[31m" in fails("\x1b[31m")
+
+
+def test_a_rerun_of_fewer_ranks_under_the_same_id_is_another_run():
+    for name, rank, ranks in ("old", 0, "all"), ("old", 1, "all"), ("new", 0, "0"):
+        drive(f"begin {name} c end NULL", PFWTRACE_RANK=rank, PFWTRACE_SIZE=2,
+              PFWTRACE_RUN_ID="fixed", PFWTRACE_RANKS=ranks)
+    assert ranks_and_names(merge()) == [(0, "new")]
+
+
+def test_output_follows_a_dangling_link_and_appends_to_a_redirection():
+    write_run(1, "a")
+    Path("trace.json").symlink_to("real.json")
+    assert len(merge().spans) == 1 and Path("trace.json").is_symlink()
+    run("bash", "-c", 'echo before >log; "$0" merge -o /dev/stdout >>log', PFWTRACE)
+    assert Path("log").read_text() == "before\n" + Path("real.json").read_text()

@@ -130,3 +130,35 @@ def test_a_descriptor_that_the_program_took_over_is_not_written_to():
 def test_the_trace_does_not_become_a_closed_stdout():
     drive("close_stdout instant a print noise")
     assert outline() == "i:a"
+
+
+def test_a_run_that_moves_elsewhere_leaves_the_earlier_run_alone():
+    drive("instant old")
+    drive("instant new flush logdir elsewhere")
+    assert trace_files() == [MAIN] and outline() == "i:old"
+    assert outline(f"elsewhere/{MAIN}") == "i:new"
+
+
+def test_a_new_logdir_saves_a_file_that_was_removed():
+    with start(program("driver"), *"instant a flush wait_for_input logdir new".split()) as process:
+        assert process.stdout.readline() == "0\n"
+        Path(MAIN).unlink()
+        process.communicate("go")
+    assert outline(f"new/{MAIN}") == "i:a"
+
+
+def test_a_child_that_only_leaves_spans_makes_no_file():
+    drive("begin a c fork int n 1 end a exit end a")
+    assert trace_files() == [MAIN]
+
+
+def test_unrelated_programs_are_not_merged_silently():
+    with start(program("driver"), *"instant a flush wait_for_input instant b".split()) as first:
+        assert first.stdout.readline() == "0\n"
+        drive("instant second")
+        first.communicate("go")
+    assert "may be unrelated" in merge().stderr
+
+
+def test_a_list_of_ranks_that_names_none_is_warned_of():
+    assert "names none of the job's 1" in only_warning(drive("instant a", PFWTRACE_RANKS="4-7"))
