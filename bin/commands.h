@@ -11,7 +11,11 @@ enum pfw_exit_status {
 };
 
 /* argv[0] is the subcommand's name. */
+int pfw_command_run(int argc, char **argv);
 int pfw_command_merge(int argc, char **argv);
+
+/* A file of the library directory, or in a build tree of lib/SOURCE_DIR. To be freed; or NULL. */
+char *pfw_find_beside_command(const char *name, const char *source_dir);
 
 /* Says what is wrong and where help is. Returns PFW_EXIT_USAGE. */
 PFW_PRINTF(2) int pfw_usage_error(const char *command, const char *format, ...);

@@ -7,6 +7,7 @@ static const char help[] =
     "Works with the traces of MPI programs: one .trace-<rank>-of-<size>.pfw file a rank.\n"
     "\n"
     "Commands:\n"
+    "  run PROGRAM [ARG...]       Run a program with its MPI calls traced\n"
     "  merge [PATH...] [-o FILE]  Join a run's files into one timeline for Perfetto\n"
     "\n"
     "Options:\n"
@@ -14,8 +15,7 @@ static const char help[] =
     "  -V, --version  Show the version\n"
     "\n"
     "Example:\n"
-    "  mpicc app.c -o app $(pkg-config --cflags --libs pfwtrace-mpi)\n"
-    "  mpirun -n 4 ./app\n"
+    "  mpirun -n 4 pfwtrace run ./app\n"
     "  pfwtrace merge    # then open trace.json at https://ui.perfetto.dev\n"
     "\n"
     "`man pfwtrace` lists the PFWTRACE_ settings.\n";
@@ -24,6 +24,7 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"run", pfw_command_run},
     {"merge", pfw_command_merge},
 };
 

@@ -124,12 +124,17 @@ static void say_what_was_merged(const struct pfw_timeline *timeline,
 {
     uint64_t ranks = pfw_rank_set_count(&timeline->input->ranks);
     uint64_t spans = timeline->tally.of[PFW_COUNT_SPANS];
-    uint64_t others = timeline->item_count - spans;
+    uint64_t arrows = timeline->tally.of[PFW_COUNT_ARROWS];
+    uint64_t others = timeline->item_count - spans - 2 * arrows;
 
-    pfw_note("merged %s (%s%s%s over %s) into %s, %s; open it at https://ui.perfetto.dev",
+    pfw_note("merged %s (%s%s%s%s%s over %s) into %s, %s; open it at https://ui.perfetto.dev",
              ranks ? pfw_phrase_count(ranks, "rank").text
                    : pfw_phrase_count(timeline->input->chosen.count, "file").text,
-             pfw_phrase_count(spans, "span").text, others ? " and " : "",
+             pfw_phrase_count(spans, "span").text,
+             !arrows  ? ""
+             : others ? ", "
+                      : " and ",
+             arrows ? pfw_phrase_count(arrows, "arrow").text : "", others ? " and " : "",
              others ? pfw_phrase_count(others, "other event").text : "",
              pfw_phrase_duration(timeline->last_ns - timeline->first_ns).text, file->name,
              pfw_phrase_bytes(file->size_bytes).text);

@@ -1,6 +1,17 @@
+# The way from the command to its libraries, which stays true if the installation is moved.
+bin_to_lib = run_command(
+  'realpath',
+  '--no-symlinks',
+  '--canonicalize-missing',
+  '--relative-to', get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / get_option('libdir'),
+  check: true,
+).stdout().strip()
+
 pfwtrace_exe = executable(
   'pfwtrace',
-  files('main.c', 'merge.c', 'usage.c'),
+  files('locate.c', 'main.c', 'merge.c', 'run.c', 'usage.c'),
+  c_args: '-DPFW_BIN_TO_LIB="@0@"'.format(bin_to_lib),
   dependencies: command_dep,
   install: true,
 )

@@ -15,6 +15,9 @@ if wanted.enabled() and not python.found()
   error('the tests need Python 3 with pytest')
 endif
 
+# gcc takes MPICH's sentinels for arrays of no size.
+mpi_program_args = cc.get_supported_arguments('-Wno-stringop-overflow')
+
 build_tests = cunit.found() and has_cpp and python.found()
 if build_tests
   subdir('unit')

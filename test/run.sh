@@ -6,10 +6,12 @@ source "$(dirname "$0")/../examples/prepare.sh"
 
 need_build_tools
 need g++ command -v c++
+need faketime command -v faketime
 need gfortran command -v gfortran
 need libcunit1-dev pkg-config --exists cunit
 need locales test -e /usr/share/i18n/locales/de_DE
 need python3-pytest has_python_module pytest
+need python3-mpi4py /usr/bin/python3 -c "import mpi4py"
 install_missing_packages
 
 work=$(work_directory build)

@@ -130,28 +130,119 @@ static char *put_details(char *out, const struct pfw_record *record, const struc
     return out;
 }
 
-struct pfw_formatted pfw_format_records(const struct pfw_ring *ring, int rank, uint32_t from,
-                                        uint32_t to, size_t goal_bytes, char *text)
+static void stem_start(struct stem *stem, int rank, int tid)
 {
-    struct stem stem = {0};
+    *stem = (struct stem){0};
+    stem->ids_length = (size_t)(put_ids(stem->text, rank, tid) - stem->text);
+    stem_move(stem, NS_PER_MS);
+}
+
+static char *put_call_args(char *out, uint32_t present, const int64_t *values,
+                           size_t comm_name_length)
+{
+    if (!present)
+        return out;
+    out = pfw_put_call_args(PFW_PUT(out, ",\"args\":{"), present, values);
+    if (comm_name_length > 0)
+        out = pfw_put_string(PFW_PUT(out, ",\"comm_name\":"),
+                             (struct pfw_text){(const char *)(values + __builtin_popcount(present)),
+                                               comm_name_length});
+    return PFW_PUT(out, "}");
+}
+
+/* Everything after the name. */
+static char *put_call(char *out, struct stem *stem, const struct pfw_call_record *call,
+                      struct pfw_ring_cursor *cursor)
+{
+    int64_t start_ns = call->start.time_ns;
+
+    if (call->start.kind == PFW_RECORD_NOTE) {
+        out = put_phase(put_ids_and_time(out, stem, start_ns), PFW_RECORD_META);
+    } else if (PFW_UNLIKELY(start_ns == cursor->begun_call_ns)) {
+        out = put_phase(put_ids_and_time(out, stem, start_ns + call->dur_ns), PFW_RECORD_END);
+    } else {
+        out = PFW_PUT(put_ids_and_time(out, stem, start_ns), ",\"dur\":");
+        out = put_phase(pfw_put_micros(out, call->dur_ns), PFW_RECORD_COMPLETE);
+    }
+    if (call->start.kind == PFW_RECORD_CALL)
+        cursor->ended_call_ns = start_ns;
+    return put_call_args(out, call->present, call->values, call->comm_name_length);
+}
+
+PFW_HOT_INLINE char *put_record(char *out, const struct pfw_ring *ring, struct stem *stem,
+                                const struct pfw_record *record, struct pfw_ring_cursor *cursor)
+{
+    const struct pfw_name *name = pfw_ring_name(ring, record->name);
+    bool has_location = name->location_length > 0 && record->kind == PFW_RECORD_BEGIN;
+
+    out = put_in_blocks(out, name->text + name->json_offset, name->json_length);
+    if (PFW_LIKELY(record->size_bytes == sizeof *record && !has_location))
+        out = put_phase(put_ids_and_time(out, stem, record->time_ns), record->kind);
+    else if (record->kind == PFW_RECORD_CALL || record->kind == PFW_RECORD_NOTE)
+        out = put_call(out, stem, (const void *)record, cursor);
+    else
+        out = put_details(put_ids_and_time(out, stem, record->time_ns), record, name);
+    return PFW_PUT(out, "}\n");
+}
+
+size_t pfw_format_records(const struct pfw_ring *ring, int rank, uint32_t to, size_t goal_bytes,
+                          struct pfw_ring_cursor *cursor, char *text)
+{
+    struct stem stem;
     char *out = text;
+    uint32_t from = cursor->tail;
 
-    stem.ids_length = (size_t)(put_ids(stem.text, rank, ring->tid) - stem.text);
-    stem_move(&stem, NS_PER_MS);
-
+    stem_start(&stem, rank, ring->tid);
     while (from < to && out < text + goal_bytes) {
         const struct pfw_record *record = pfw_ring_record(ring, from);
-        const struct pfw_name *name = pfw_ring_name(ring, record->name);
-        bool has_location = name->location_length > 0 && record->kind == PFW_RECORD_BEGIN;
-        bool bare = record->size_bytes == sizeof *record && !has_location;
-
         from += record->size_bytes;
-        out = put_in_blocks(out, name->text + name->json_offset, name->json_length);
-        out = put_ids_and_time(out, &stem, record->time_ns);
-        out = PFW_LIKELY(bare) ? put_phase(out, record->kind) : put_details(out, record, name);
-        out = PFW_PUT(out, "}\n");
+        out = put_record(out, ring, &stem, record, cursor);
     }
-    return (struct pfw_formatted){from, (size_t)(out - text)};
+    cursor->tail = from;
+    return (size_t)(out - text);
+}
+
+char *pfw_put_open_call(char *out, const struct pfw_ring *ring, int rank,
+                        const struct pfw_open_call *call, struct pfw_ring_cursor *cursor)
+{
+    int64_t start_ns = call->start_ns;
+
+    if (start_ns <= cursor->begun_call_ns || start_ns <= cursor->ended_call_ns)
+        return out;
+    cursor->begun_call_ns = start_ns;
+
+    const struct pfw_name *name = pfw_ring_name(ring, call->name);
+    out = put_in_blocks(out, name->text + name->json_offset, name->json_length);
+    out = put_phase(pfw_put_micros(put_ids(out, rank, ring->tid), start_ns), PFW_RECORD_BEGIN);
+    return PFW_PUT(put_call_args(out, call->present, call->values, 0), "}\n");
+}
+
+void pfw_poll_run_record(const struct pfw_poll_run *run, struct pfw_call_record *record)
+{
+    record->start =
+        (struct pfw_record){run->name, PFW_POLL_RECORD_BYTES, PFW_RECORD_CALL, run->start_ns};
+    record->dur_ns = run->end_ns - run->start_ns;
+    record->present = 1u << PFW_CALL_POLLS | 1u << PFW_CALL_MPI_NS;
+    record->comm_name_length = 0;
+    record->values[0] = run->count;
+    record->values[1] = run->inside_ns;
+}
+
+char *pfw_put_poll_run(char *out, const struct pfw_ring *ring, int rank,
+                       struct pfw_ring_cursor *cursor)
+{
+    union {
+        struct pfw_call_record record;
+        char room[PFW_POLL_RECORD_BYTES];
+    } made;
+    struct pfw_poll_run run = ring->polls;
+    struct stem stem;
+
+    if (run.start_ns <= cursor->ended_call_ns)
+        return out;
+    pfw_poll_run_record(&run, &made.record);
+    stem_start(&stem, rank, ring->tid);
+    return put_record(out, ring, &stem, &made.record.start, cursor);
 }
 
 char *pfw_put_meta_line(char *out, const char *name, int rank, int tid, int64_t time_ns,

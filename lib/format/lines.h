@@ -21,17 +21,26 @@ size_t pfw_name_bound(const struct pfw_name_parts *parts);
 /* Fills in everything but `hash`, `moves_to` and `wanted`. */
 void pfw_name_build(const struct pfw_name_parts *parts, struct pfw_name *name);
 
-struct pfw_formatted {
-    uint32_t next;       /* the offset of the first record left over */
-    size_t length_bytes; /* of the text */
-};
+/*
+ * Formats the records from the cursor up to offset `to`, and moves the cursor. Stops early once it
+ * has made goal_bytes; `text` needs room for PFW_LINE_BYTES more. Returns the text's length.
+ */
+size_t pfw_format_records(const struct pfw_ring *ring, int rank, uint32_t to, size_t goal_bytes,
+                          struct pfw_ring_cursor *cursor, char *text);
 
 /*
- * Formats the records from offset `from` up to `to`, stopping early once it has made goal_bytes.
- * `text` needs room for goal_bytes + PFW_LINE_BYTES.
+ * The B line of a call in progress, unless it has had a line. Copy the call from the ring first,
+ * and then format the ring's records: the call may have ended meanwhile.
  */
-struct pfw_formatted pfw_format_records(const struct pfw_ring *ring, int rank, uint32_t from,
-                                        uint32_t to, size_t goal_bytes, char *text);
+char *pfw_put_open_call(char *out, const struct pfw_ring *ring, int rank,
+                        const struct pfw_open_call *call, struct pfw_ring_cursor *cursor);
+
+#define PFW_POLL_RECORD_BYTES (sizeof(struct pfw_call_record) + 2 * sizeof(int64_t))
+void pfw_poll_run_record(const struct pfw_poll_run *run, struct pfw_call_record *record);
+
+/* The X line of the ring's run of polls, if it has one, for a thread that will add no more. */
+char *pfw_put_poll_run(char *out, const struct pfw_ring *ring, int rank,
+                       struct pfw_ring_cursor *cursor);
 
 /* One of the tracer's own M lines, newline included. */
 char *pfw_put_meta_line(char *out, const char *name, int rank, int tid, int64_t time_ns,

@@ -1,6 +1,15 @@
 format_lib = static_library(
   'pfw-format',
-  files('args.c', 'json_put.c', 'lines.c', 'rank_file.c', 'settings.c', 'text.c', 'values.c'),
+  files(
+    'args.c',
+    'calls.c',
+    'json_put.c',
+    'lines.c',
+    'rank_file.c',
+    'settings.c',
+    'text.c',
+    'values.c',
+  ),
   include_directories: internal_includes,
   dependencies: libm,
   gnu_symbol_visibility: 'hidden',

@@ -18,6 +18,9 @@
 #define PFW_META_END "pfwtrace_end"
 #define PFW_META_THREAD_NAME "thread_name"
 #define PFW_META_THREAD_END "pfwtrace_thread_end"
+#define PFW_META_COMM "pfwtrace_comm"
+#define PFW_META_REQUEST "pfwtrace_request"
+#define PFW_META_CLOCK "pfwtrace_clock"
 
 /* Longest run id or host name. */
 #define PFW_ID_LIMIT 255

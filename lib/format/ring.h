@@ -8,6 +8,7 @@
 #define PFW_FORMAT_RING_H
 
 #include "format/args.h"
+#include "format/calls.h"
 
 #include <stdatomic.h>
 
@@ -30,7 +31,7 @@ struct pfw_name {
     char text[];              /* three C strings, then the JSON */
 };
 
-/* The values are the phases of the lines that the records become. */
+/* But for the last two, the values are the phases of the lines that the records become. */
 enum pfw_record_kind {
     PFW_RECORD_BEGIN = 'B',
     PFW_RECORD_END = 'E',
@@ -38,6 +39,8 @@ enum pfw_record_kind {
     PFW_RECORD_INSTANT = 'i',
     PFW_RECORD_COUNTER = 'C',
     PFW_RECORD_META = 'M',
+    PFW_RECORD_CALL = 'x', /* a struct pfw_call_record, which becomes an X or an E */
+    PFW_RECORD_NOTE = 'm', /* the same, which becomes an M */
 };
 
 /* Packed arguments fill the rest of a record's size. */
@@ -53,6 +56,46 @@ struct pfw_complete_record {
     int64_t dur_ns;
 };
 
+struct pfw_call_record {
+    struct pfw_record start;
+    int64_t dur_ns;
+    uint32_t present;
+    uint32_t comm_name_length;
+    int64_t values[]; /* then the communicator's name */
+};
+
+/*
+ * The MPI call in progress. The owner clears start_ns before it changes the rest, so a copy is
+ * sound if start_ns was the same before and after. All but start_ns outlasts the call.
+ */
+struct pfw_open_call {
+    _Atomic int64_t start_ns;
+    uint32_t name;
+    uint32_t may_poll; /* it may become part of a run of polls, so it never gets a B */
+    uint32_t present;
+    uint32_t awaited_count; /* more than the limit if some did not fit */
+    int64_t values[PFW_CALL_FIELDS];
+    struct pfw_awaited awaited[PFW_AWAITED_LIMIT];
+    int64_t members_comm;
+    char members[PFW_MEMBERS_BYTES]; /* of that communicator; empty if unknown */
+};
+
+/* Tests and probes in a row that found nothing, and are not yet a record. */
+struct pfw_poll_run {
+    int64_t start_ns; /* 0 if there are none */
+    int64_t end_ns;
+    int64_t count;
+    int64_t inside_ns;
+    uint32_t name;
+};
+
+/* How far a ring has been written out. */
+struct pfw_ring_cursor {
+    int64_t begun_call_ns; /* the start of the last MPI call that was given a B */
+    int64_t ended_call_ns; /* and of the last that was given an X or an E */
+    uint32_t tail;
+};
+
 /* An open span. */
 struct pfw_frame {
     uint32_t name;
@@ -61,17 +104,19 @@ struct pfw_frame {
 };
 
 /*
- * The owning thread appends records at `head`, and whoever drains the ring takes them from `tail`.
+ * The owning thread appends records at `head`, and whoever drains the ring takes them at `cursor`.
  * A record never wraps: at the end of a lap the owner drains the rest and both return to 0.
  */
 struct pfw_ring {
     _Atomic uint32_t head; /* the owner's release store pairs with a drainer's acquire load */
-    uint32_t tail;
     uint32_t capacity_bytes;
     int32_t tid;
     uint32_t depth;
     uint32_t open_args_bytes;
     uint32_t names_bytes;
+    struct pfw_ring_cursor cursor;
+    struct pfw_poll_run polls;
+    struct pfw_open_call call;
 
     _Alignas(64) struct pfw_frame frames[PFW_DEPTH_LIMIT];
     char open_args[PFW_OPEN_ARGS_BYTES];

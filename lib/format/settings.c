@@ -86,6 +86,11 @@ static bool apply_clock(const char *value, struct pfw_settings *settings)
     return false;
 }
 
+static bool apply_clock_sync(const char *value, struct pfw_settings *settings)
+{
+    return parse_tristate(value, &settings->clock_sync);
+}
+
 static bool apply_notice(const char *value, struct pfw_settings *settings)
 {
     return parse_tristate(value, &settings->notice);
@@ -110,17 +115,24 @@ static bool apply_run_id(const char *value, struct pfw_settings *settings)
 }
 
 const struct pfw_setting pfw_setting_table[] = {
-    {"ENABLE", PFW_SWITCH_SPELLINGS, apply_enable},
-    {"DIR", "a directory", apply_dir},
-    {"RANKS", "all, or ranks and ranges such as 0-3,17", apply_ranks},
-    {"INCLUDE", "patterns such as solve*,io", apply_include},
-    {"EXCLUDE", "patterns such as solve*,io", apply_exclude},
-    {"BUFFER", "a size up to 1G, such as 4M", apply_buffer},
-    {"CLOCK", "auto, counter or monotonic", apply_clock},
-    {"NOTICE", "auto, " PFW_SWITCH_SPELLINGS, apply_notice},
-    {"RANK", "a number from 0", apply_rank},
-    {"SIZE", "a number from 1", apply_size},
-    {"RUN_ID", "at most 255 bytes", apply_run_id},
+    {"ENABLE", PFW_SWITCH_SPELLINGS, apply_enable, "on|off", "Off records nothing"},
+    {"DIR", "a directory", apply_dir, "DIR", "Where the files go; %j becomes the run id"},
+    {"RANKS", "all, or ranks and ranges such as 0-3,17", apply_ranks, "LIST",
+     "The ranks that record, such as 0-3,17"},
+    {"INCLUDE", "patterns such as solve*,io", apply_include, "GLOBS",
+     "Record only these names or categories"},
+    {"EXCLUDE", "patterns such as solve*,io", apply_exclude, "GLOBS",
+     "Leave out these names or categories"},
+    {"BUFFER", "a size up to 1G, such as 4M", apply_buffer, "SIZE",
+     "Ring size for each thread (default 256K)"},
+    {"CLOCK", "auto, counter or monotonic", apply_clock, "CLOCK", "auto, counter or monotonic"},
+    {"CLOCK_SYNC", "auto, " PFW_SWITCH_SPELLINGS, apply_clock_sync, "auto|on|off",
+     "On also measures clocks; off corrects nothing"},
+    {"NOTICE", "auto, " PFW_SWITCH_SPELLINGS, apply_notice, "auto|on|off",
+     "Say at exit where the files are"},
+    {"RANK", "a number from 0", apply_rank, "N", "This process's rank, in place of MPI's"},
+    {"SIZE", "a number from 1", apply_size, "N", "The number of ranks, in place of MPI's"},
+    {"RUN_ID", "at most 255 bytes", apply_run_id, "ID", "Marks the files that belong together"},
 };
 
 const size_t pfw_setting_count = PFW_COUNT_OF(pfw_setting_table);

@@ -29,6 +29,7 @@ struct pfw_settings {
     const char *exclude;
     uint32_t buffer_bytes;
     enum pfw_clock_choice clock;
+    enum pfw_tristate clock_sync;
     enum pfw_tristate notice;
     int rank;
     int size;
@@ -41,6 +42,8 @@ struct pfw_setting {
     const char *name;    /* without the prefix */
     const char *accepts; /* finishes the sentence "use ..." */
     bool (*apply)(const char *value, struct pfw_settings *settings);
+    const char *value; /* what to call the value, and what it does, in `pfwtrace run --help` */
+    const char *summary;
 };
 
 extern const struct pfw_setting pfw_setting_table[];

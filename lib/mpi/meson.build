@@ -1,19 +1,64 @@
 mpi_map = meson.current_source_dir() / 'exports.map'
 
+mpi_soname = cc.run(files('soname.c'), args: '-D_GNU_SOURCE', dependencies: [mpi, libdl])
+if not mpi_soname.compiled() or mpi_soname.returncode() != 0
+  error('cannot run a program that uses MPI as a shared library; -Dmpi=disabled builds without')
+endif
+mpi_c_args = guest_c_args + [
+  '-DPFWTRACE_NO_INLINE',
+  '-DPFW_MPI_SONAME="@0@"'.format(mpi_soname.stdout()),
+  '-DPFW_MPI_VERSION=' + cc.get_define('MPI_VERSION', prefix: '#include <mpi.h>', dependencies: mpi),
+  '-DPFW_LAYER_SONAME="libpfwtrace-mpi.so.@0@"'.format(abi_version),
+]
+
+mpi_generated = custom_target(
+  'wrappers',
+  input: ['generate.py', 'wrappers.txt'],
+  output: ['functions.h', 'wrappers.c', 'forwarders.c'],
+  command: [find_program('python3'), '@INPUT@', '@OUTPUT@'],
+)
+
 mpi_layer_lib = shared_library(
   'pfwtrace-mpi',
-  files('lifecycle.c'),
-  c_args: guest_c_args,
+  files(
+    'call.c',
+    'channels.c',
+    'clock_sync.c',
+    'collectives.c',
+    'comms.c',
+    'lifecycle.c',
+    'memory.c',
+    'messages.c',
+    'objects.c',
+    'real.c',
+    'requests.c',
+    'table.c',
+  ),
+  mpi_generated[0],
+  mpi_generated[1],
+  c_args: mpi_c_args,
   link_args: guest_link_args + ['-Wl,--version-script=' + mpi_map],
   link_depends: mpi_map,
   link_with: tracer_lib,
-  include_directories: internal_includes,
-  dependencies: [mpi, libdl],
+  dependencies: [format_dep, mpi, libdl, threads],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   soversion: abi_version,
   install: true,
   install_rpath: '$ORIGIN',
+)
+
+# It is loaded into shells and into programs of any build, so it takes no sanitizer.
+preload_lib = shared_library(
+  'pfwtrace-preload',
+  files('preload.c'),
+  mpi_generated[2],
+  c_args: mpi_c_args,
+  include_directories: internal_includes,
+  dependencies: [libdl, threads],
+  override_options: ['b_sanitize=none'],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
 )
 
 pfwtrace_mpi_dep = declare_dependency(

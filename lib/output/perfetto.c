@@ -89,24 +89,56 @@ static char *put_phase(char *out, const struct pfw_item *item)
         return out;
     case PFW_ITEM_COUNTER:
         return PFW_PUT(out, ",\"ph\":\"C\"");
+    case PFW_ITEM_ARROW_TAIL:
+    case PFW_ITEM_ARROW_HEAD:
+        break;
     }
     return out;
 }
 
-static void write_item(struct writer *writer, const struct pfw_item *item)
+PFW_HOT_INLINE char *put_place(const struct writer *writer, char *out, const struct pfw_item *item)
 {
     const struct track_ids *ids = &writer->ids[item->entry.tag];
-    char *out = pfw_put_text(begin_event(writer, item->entry.size_bytes), pfw_item_name(item));
 
-    if (item->has_cat)
-        out = pfw_put_text(PFW_PUT(out, "\",\"cat\":\""), pfw_item_cat(item));
     *out++ = '"';
     memcpy(out, ids, sizeof *ids);
-    out = pfw_put_micros(out + ids->length, pfw_item_start(item) - writer->origin_ns);
-    out = put_phase(out, item);
+    return pfw_put_micros(out + ids->length, pfw_item_start(item) - writer->origin_ns);
+}
+
+PFW_HOT_INLINE void end_event(struct writer *writer, char *out, const struct pfw_item *item)
+{
     if (item->args_length > 0)
         out = PFW_PUT(pfw_put_text(PFW_PUT(out, ",\"args\":{"), pfw_item_args(item)), "}");
     pfw_buffer_end_at(&writer->file->buffer, PFW_PUT(out, "}"));
+}
+
+/* Perfetto turns an arrow round if its slice began before the send, so it ends at a marker. */
+static void write_arrow_end(struct writer *writer, const struct pfw_item *item)
+{
+    bool is_head = item->kind == PFW_ITEM_ARROW_HEAD;
+    char *out;
+
+    if (is_head) {
+        out = PFW_PUT(begin_event(writer, item->entry.size_bytes), "received\",\"cat\":\"message");
+        end_event(writer, PFW_PUT(put_place(writer, out, item), ",\"ph\":\"i\",\"s\":\"t\""), item);
+    }
+    out = put_place(writer, PFW_PUT(begin_event(writer, 0), "message\",\"cat\":\"message"), item);
+    out = is_head ? PFW_PUT(out, ",\"ph\":\"f\",\"bp\":\"e\"") : PFW_PUT(out, ",\"ph\":\"s\"");
+    out = pfw_put_int(PFW_PUT(out, ",\"id\":"), item->entry.key[2]);
+    pfw_buffer_end_at(&writer->file->buffer, PFW_PUT(out, "}"));
+}
+
+static void write_item(struct writer *writer, const struct pfw_item *item)
+{
+    if (item->kind == PFW_ITEM_ARROW_TAIL || item->kind == PFW_ITEM_ARROW_HEAD) {
+        write_arrow_end(writer, item);
+        return;
+    }
+
+    char *out = pfw_put_text(begin_event(writer, item->entry.size_bytes), pfw_item_name(item));
+    if (item->has_cat)
+        out = pfw_put_text(PFW_PUT(out, "\",\"cat\":\""), pfw_item_cat(item));
+    end_event(writer, put_phase(put_place(writer, out, item), item), item);
 }
 
 static void write_metadata(const struct pfw_timeline *timeline, struct pfw_output_file *file)

@@ -1,7 +1,5 @@
 #include "reader/json_scan.h"
 
-#include "base/memory.h"
-
 #include <errno.h>
 
 static const char escape_letters[] = "\"\\btnfr";
@@ -152,6 +150,14 @@ struct pfw_text pfw_members_find(struct pfw_text members, const char *key)
         if (pfw_text_equal(member.key, pfw_text_of(key)))
             found = member.value;
     return found;
+}
+
+struct pfw_text pfw_scannable_copy(struct pfw_buffer *buffer, struct pfw_text text)
+{
+    buffer->length = 0;
+    pfw_buffer_add(buffer, text);
+    memset(pfw_buffer_room(buffer, PFW_SCAN_PADDING), 0, PFW_SCAN_PADDING);
+    return pfw_buffer_text(buffer);
 }
 
 char *pfw_json_unescape(struct pfw_text inside)

@@ -9,7 +9,7 @@
 #ifndef PFW_READER_JSON_SCAN_H
 #define PFW_READER_JSON_SCAN_H
 
-#include "format/text.h"
+#include "base/memory.h"
 
 #define PFW_SCAN_PADDING 32
 #define PFW_DEEPEST_JSON 64
@@ -103,6 +103,9 @@ static inline struct pfw_text pfw_json_inside(struct pfw_text value)
 {
     return (struct pfw_text){value.data + 1, value.length - 2};
 }
+
+/* Copies text into the buffer, in place of what it held, with the stop and padding after it. */
+struct pfw_text pfw_scannable_copy(struct pfw_buffer *buffer, struct pfw_text text);
 
 /* The text that a plain string's inside stands for, to be freed. */
 char *pfw_json_unescape(struct pfw_text inside);

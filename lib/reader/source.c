@@ -41,6 +41,7 @@ static void take_header(struct pfw_source *source, const struct pfw_event *event
     take_string(event, "launch", &source->launch_id);
     take_string(event, "host", &source->host);
     take_string(event, "ranks", &source->recorded_ranks);
+    source->clock_sync_off = PFW_TEXT_IS(pfw_members_find(event->args, "clock_sync"), "\"off\"");
 }
 
 static void take_times(struct pfw_source *source, const struct pfw_event *event)

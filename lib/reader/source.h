@@ -25,6 +25,7 @@ struct pfw_source {
     char *launch_id;
     char *host;
     char *recorded_ranks;
+    bool clock_sync_off;
 
     bool has_times;
     int64_t first_ns;

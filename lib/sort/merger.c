@@ -58,6 +58,8 @@ PFW_HOT_INLINE bool advance(struct pfw_merger *merger, struct pfw_cursor *cursor
         return false;
     cursor->entry = (void *)(cursor->buffer.data + cursor->consumed);
     cursor->consumed += size;
+    if (PFW_UNLIKELY(merger->adjuster.adjust) && !cursor->unread.merged)
+        merger->adjuster.adjust(merger->adjuster.context, cursor->entry);
     return true;
 }
 
@@ -81,12 +83,13 @@ PFW_HOT_INLINE void sift_down(struct pfw_merger *merger, size_t at, struct pfw_h
     heap[at] = node;
 }
 
-static void start(struct pfw_spill *spill, size_t first_run, size_t count, size_t memory_bytes,
-                  struct pfw_merger *merger)
+static void start(struct pfw_spill *spill, size_t count, size_t memory_bytes,
+                  const struct pfw_adjuster *adjuster, struct pfw_merger *merger)
 {
     size_t share = memory_bytes / (count + 1);
 
     *merger = (struct pfw_merger){
+        .adjuster = adjuster ? *adjuster : (struct pfw_adjuster){0},
         .spill = spill,
         .cursors = pfw_zeros(count, sizeof *merger->cursors),
         .cursor_count = count,
@@ -95,7 +98,7 @@ static void start(struct pfw_spill *spill, size_t first_run, size_t count, size_
     };
     for (size_t i = 0; i < count; i++) {
         struct pfw_cursor *cursor = &merger->cursors[i];
-        cursor->unread = spill->runs.items[first_run + i];
+        cursor->unread = spill->runs.items[i];
         cursor->released_to = cursor->unread.start;
         if (advance(merger, cursor))
             merger->heap[merger->heap_count++] =
@@ -105,26 +108,29 @@ static void start(struct pfw_spill *spill, size_t first_run, size_t count, size_
         sift_down(merger, i, merger->heap[i]);
 }
 
-void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes, struct pfw_merger *merger)
+void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes,
+                      const struct pfw_adjuster *adjuster, struct pfw_merger *merger)
 {
     size_t most_runs =
         memory_bytes / SMALLEST_READ_BYTES > 2 ? memory_bytes / SMALLEST_READ_BYTES : 2;
-    size_t first = 0;
 
     /* Each round replaces the oldest runs with one at the back, until few enough are left. */
-    while (spill->runs.count - first > most_runs && !spill->failed) {
-        size_t excess = spill->runs.count - first - most_runs + 1;
+    while (spill->runs.count > most_runs && !spill->failed) {
+        size_t excess = spill->runs.count - most_runs + 1;
         size_t count = excess < most_runs ? excess : most_runs;
 
         struct pfw_merger round;
-        start(spill, first, count, memory_bytes, &round);
+        start(spill, count, memory_bytes, adjuster, &round);
         for (const struct pfw_entry *entry; (entry = pfw_merger_next(&round));)
             pfw_spill_add(spill, entry);
         pfw_spill_end_run(spill);
         pfw_merger_free(&round);
-        first += count;
+        spill->runs.items[spill->runs.count - 1].merged = true;
+        spill->runs.count -= count;
+        memmove(spill->runs.items, spill->runs.items + count,
+                spill->runs.count * sizeof *spill->runs.items);
     }
-    start(spill, first, spill->runs.count - first, memory_bytes, merger);
+    start(spill, spill->runs.count, memory_bytes, adjuster, merger);
 }
 
 struct pfw_entry *pfw_merger_next(struct pfw_merger *merger)

@@ -4,7 +4,14 @@
 
 #include "sort/spill.h"
 
+/* Changes each entry as it is read, in a way that keeps the order of its run. */
+struct pfw_adjuster {
+    void (*adjust)(const void *context, struct pfw_entry *entry);
+    const void *context;
+};
+
 struct pfw_merger {
+    struct pfw_adjuster adjuster;
     struct pfw_spill *spill;
     struct pfw_cursor *cursors;
     size_t cursor_count;
@@ -15,7 +22,8 @@ struct pfw_merger {
 };
 
 /* With more runs than the memory has room for, this first merges some of them within the spill. */
-void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes, struct pfw_merger *merger);
+void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes,
+                      const struct pfw_adjuster *adjuster, struct pfw_merger *merger);
 
 /*
  * The next entry, which the caller may change, valid until the next call. NULL at the end or if

@@ -105,7 +105,7 @@ void pfw_sorter_finish(struct pfw_sorter *sorter)
         return;
     }
     spill_entries(sorter);
-    pfw_merger_start(&sorter->spill, sorter->memory_bytes / 4, &sorter->merger);
+    pfw_merger_start(&sorter->spill, sorter->memory_bytes / 4, NULL, &sorter->merger);
 }
 
 struct pfw_entry *pfw_sorter_next(struct pfw_sorter *sorter)
@@ -115,6 +115,15 @@ struct pfw_entry *pfw_sorter_next(struct pfw_sorter *sorter)
     if (sorter->next_slot == sorter->slots.count)
         return NULL;
     return entry_at(sorter, sorter->slots.items[sorter->next_slot++].offset);
+}
+
+void pfw_sorter_rewind(struct pfw_sorter *sorter)
+{
+    sorter->next_slot = 0;
+    if (!sorter->merger.spill)
+        return;
+    pfw_merger_free(&sorter->merger);
+    pfw_merger_start(&sorter->spill, sorter->memory_bytes / 4, NULL, &sorter->merger);
 }
 
 bool pfw_sorter_reset(struct pfw_sorter *sorter)

@@ -31,6 +31,9 @@ void pfw_sorter_finish(struct pfw_sorter *sorter);
 /* As pfw_merger_next. */
 struct pfw_entry *pfw_sorter_next(struct pfw_sorter *sorter);
 
+/* Makes a finished sorter give its entries again. */
+void pfw_sorter_rewind(struct pfw_sorter *sorter);
+
 /* Empties it for another use. Returns false if a temporary file failed, which has been reported. */
 bool pfw_sorter_reset(struct pfw_sorter *sorter);
 

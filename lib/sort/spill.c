@@ -45,7 +45,7 @@ void pfw_spill_end_run(struct pfw_spill *spill)
     uint64_t end = spill->written_bytes + spill->unwritten.length;
 
     if (end > spill->run_start)
-        *PFW_PUSH(spill->runs) = (struct pfw_spill_run){spill->run_start, end};
+        *PFW_PUSH(spill->runs) = (struct pfw_spill_run){spill->run_start, end, false};
     spill->run_start = end;
 }
 

@@ -11,6 +11,7 @@
 struct pfw_spill_run {
     uint64_t start;
     uint64_t end;
+    bool merged; /* from others, whose entries were adjusted on the way */
 };
 
 struct pfw_spill {

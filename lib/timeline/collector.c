@@ -16,7 +16,7 @@ static PFW_COLD struct pfw_collected_thread *find_thread(struct pfw_collector *c
     size_t *index =
         pfw_map_entry(&collector->thread_by_id, (uint64_t)event->pid, (uint64_t)event->tid);
 
-    if (*index == PFW_ABSENT) {
+    if (*index == PFW_ABSENT || collector->threads.items[*index].ended) {
         *index = collector->threads.count;
         *PFW_PUSH(collector->threads) = (struct pfw_collected_thread){
             .pid = event->pid,
@@ -79,6 +79,8 @@ static void add_whole(struct pfw_collector *collector, const struct pfw_event *e
 
     fill_item(collector, event, kind, track, item);
     set_end(collector, item, event->time_ns + event->dur_ns);
+    if (kind == PFW_ITEM_SPAN && PFW_TEXT_IS(event->cat, PFW_CALL_CAT))
+        pfw_traffic_add_call(collector->traffic, item, event->args);
     pfw_sorter_commit(collector->items);
 }
 
@@ -101,20 +103,16 @@ static bool has_key(struct pfw_text members, struct pfw_text key)
 }
 
 /* Both sets of arguments, the later winning where they share a key. */
-static struct pfw_text join_args(struct pfw_buffer *joined, struct pfw_text earlier,
+static struct pfw_text join_args(struct pfw_collector *collector, struct pfw_text earlier,
                                  struct pfw_text later)
 {
+    struct pfw_buffer *joined = &collector->args;
+
     if (earlier.length == 0)
         return later;
 
-    /* The scanner needs a stop after its input, so work from a copy at the back of the buffer. */
-    size_t front_bytes = earlier.length + 1 + later.length;
+    earlier = pfw_scannable_copy(&collector->padded, earlier);
     joined->length = 0;
-    char *copy =
-        pfw_buffer_room(joined, front_bytes + earlier.length + PFW_SCAN_PADDING) + front_bytes;
-    memset(pfw_put_text(copy, earlier), 0, PFW_SCAN_PADDING);
-    earlier.data = copy;
-
     for (struct pfw_member member; pfw_members_next(&earlier, &member);)
         if (!has_key(later, member.key))
             add_member(joined, &member);
@@ -132,7 +130,7 @@ static struct pfw_item *copy_with_args(struct pfw_collector *collector,
         return memcpy(pfw_sorter_room(collector->items, begun->entry.size_bytes), begun,
                       begun->entry.size_bytes);
 
-    struct pfw_text args = join_args(&collector->args, pfw_item_args(begun), more_args);
+    struct pfw_text args = join_args(collector, pfw_item_args(begun), more_args);
     size_t label_bytes = begun->name_length + begun->cat_length;
     size_t size = pfw_item_size(label_bytes + args.length);
     struct pfw_item *item = pfw_sorter_room(collector->items, size);
@@ -143,6 +141,16 @@ static struct pfw_item *copy_with_args(struct pfw_collector *collector,
     item->args_length = (uint32_t)args.length;
     item->entry.size_bytes = (uint32_t)size;
     return item;
+}
+
+PFW_HOT_INLINE void commit_span(struct pfw_collector *collector, struct pfw_item *item,
+                                int64_t end_ns)
+{
+    set_end(collector, item, end_ns);
+    if (PFW_UNLIKELY(PFW_TEXT_IS(pfw_item_cat(item), PFW_CALL_CAT)))
+        pfw_traffic_add_call(collector->traffic, item,
+                             pfw_scannable_copy(&collector->padded, pfw_item_args(item)));
+    pfw_sorter_commit(collector->items);
 }
 
 static void add_begin(struct pfw_collector *collector, const struct pfw_event *event)
@@ -161,9 +169,8 @@ static void add_end(struct pfw_collector *collector, const struct pfw_event *eve
         count(collector, PFW_COUNT_STRAY_ENDS);
         return;
     }
-    set_end(collector, copy_with_args(collector, pfw_open_spans_at(open, index), event->args),
-            event->time_ns);
-    pfw_sorter_commit(collector->items);
+    commit_span(collector, copy_with_args(collector, pfw_open_spans_at(open, index), event->args),
+                event->time_ns);
     pfw_open_spans_remove(open, index);
 }
 
@@ -217,19 +224,33 @@ static void take_name(const struct pfw_event *event, char **name)
     }
 }
 
+static uint32_t track_of_call(struct pfw_collector *collector, const struct pfw_event *call)
+{
+    size_t index = pfw_map_get(&collector->thread_by_id, (uint64_t)call->pid, (uint64_t)call->tid);
+
+    return index == PFW_ABSENT ? thread_of(collector, call)->track
+                               : collector->threads.items[index].track;
+}
+
 static void add_meta(struct pfw_collector *collector, const struct pfw_event *event)
 {
     struct pfw_tracks *tracks = collector->tracks;
     int64_t dropped;
 
-    if (PFW_TEXT_IS(event->name, PFW_META_THREAD_NAME)) {
+    if (pfw_event_is_meta(event, PFW_META_REQUEST)) {
+        struct pfw_event call = *event; /* a late note may come from another thread */
+        if (memmem(event->args.data ? event->args.data : "", event->args.length, "\"thread\"", 8))
+            pfw_event_int_arg(event, "thread", &call.tid);
+        pfw_traffic_add_request(collector->traffic, event, track_of_call(collector, &call));
+    } else if (pfw_event_is_meta(event, PFW_META_CLOCK)) {
+        pfw_traffic_add_round_trip(collector->traffic, event);
+    } else if (PFW_TEXT_IS(event->name, PFW_META_THREAD_NAME)) {
         uint32_t track = thread_of(collector, event)->track;
         take_name(event, &tracks->all.items[track].name);
     } else if (PFW_TEXT_IS(event->name, "process_name")) {
         take_name(event, &tracks->processes.items[tracks->processes.count - 1].name);
     } else if (pfw_event_is_meta(event, PFW_META_THREAD_END)) {
-        *pfw_map_entry(&collector->thread_by_id, (uint64_t)event->pid, (uint64_t)event->tid) =
-            PFW_ABSENT;
+        thread_of(collector, event)->ended = true;
         collector->recent_thread = NULL;
     } else if (pfw_event_is_meta(event, PFW_META_END)) {
         collector->ended_cleanly = true;
@@ -278,6 +299,7 @@ void pfw_collector_add(struct pfw_collector *collector, const struct pfw_event *
 void pfw_collector_begin_source(struct pfw_collector *collector, const struct pfw_source *source)
 {
     collector->source = source;
+    pfw_traffic_begin_source(collector->traffic, source);
     collector->recent_thread = NULL;
     collector->ended_cleanly = false;
     collector->dropped_by_tracer = 0;
@@ -304,8 +326,7 @@ void pfw_collector_finish(struct pfw_collector *collector)
             struct pfw_item *item = copy_with_args(collector, pfw_open_spans_at(&thread->open, k),
                                                    PFW_TEXT("\"unfinished\":true"));
             item->unfinished = true;
-            set_end(collector, item, collector->last_ns);
-            pfw_sorter_commit(collector->items);
+            commit_span(collector, item, collector->last_ns);
         }
         pfw_tally_add(collector->tally, PFW_COUNT_UNFINISHED_SPANS, thread->open.offsets.count,
                       path, 0);
@@ -313,4 +334,5 @@ void pfw_collector_finish(struct pfw_collector *collector)
     }
     free(collector->threads.items);
     pfw_buffer_free(&collector->args);
+    pfw_buffer_free(&collector->padded);
 }

@@ -5,20 +5,21 @@
 #include "base/map.h"
 #include "sort/sorter.h"
 #include "timeline/open_spans.h"
-#include "timeline/tally.h"
-#include "timeline/tracks.h"
+#include "timeline/traffic.h"
 
 struct pfw_collected_thread {
     int64_t pid;
     int64_t tid;
     uint32_t track;
+    bool ended; /* its tid may come again, as another thread */
     struct pfw_open_spans open;
 };
 
-/* Set the first three, zero the rest, and add the process to the tracks first. */
+/* Set the first four, zero the rest, and add the process to the tracks first. */
 struct pfw_collector {
     struct pfw_tracks *tracks;
     struct pfw_tally *tally;
+    struct pfw_traffic *traffic;
     struct pfw_sorter *items;
 
     const struct pfw_source *source;
@@ -33,6 +34,7 @@ struct pfw_collector {
     struct pfw_map thread_by_id; /* of this source */
     struct pfw_collected_thread *recent_thread;
     struct pfw_buffer args;
+    struct pfw_buffer padded;
 };
 
 /* For each of the process's files: begin, its events in the file's order, end. */

@@ -11,6 +11,8 @@ enum pfw_item_kind {
     PFW_ITEM_SPAN,
     PFW_ITEM_INSTANT,
     PFW_ITEM_COUNTER,
+    PFW_ITEM_ARROW_TAIL, /* at the start of a send; the last key is the arrow's id */
+    PFW_ITEM_ARROW_HEAD, /* just before the end of the call that completes the receive */
 };
 
 /* Items sort by start, then longest first, then as they began in the input: parents first. */

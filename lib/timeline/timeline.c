@@ -1,6 +1,7 @@
 #include "timeline/timeline.h"
 
 #include "reader/reader.h"
+#include "timeline/arrows.h"
 #include "timeline/collector.h"
 #include "timeline/lanes.h"
 
@@ -52,6 +53,9 @@ static void move_to_lane(struct pfw_timeline *timeline, pfw_lanes *lanes, struct
     if (lane == known_lanes)
         lanes->items[lane].track = pfw_tracks_add_lane(&timeline->tracks, thread, (uint32_t)lane);
     span->entry.tag = lanes->items[lane].track;
+    if (PFW_TEXT_IS(pfw_item_cat(span), PFW_CALL_CAT))
+        *pfw_map_entry(&timeline->traffic.lane_of_call, thread, (uint64_t)pfw_item_start(span)) =
+            span->entry.tag;
     pfw_tally_add(&timeline->tally, PFW_COUNT_MOVED_SPANS, 1,
                   timeline->tracks.all.items[thread].source->path, 0);
 }
@@ -64,14 +68,15 @@ static void note_item(struct pfw_timeline *timeline, const struct pfw_item *item
         [PFW_ITEM_COUNTER] = PFW_COUNT_COUNTER_SAMPLES,
     };
     struct pfw_track *track = &timeline->tracks.all.items[item->entry.tag];
-    bool first = timeline->item_count++ == 0;
+    struct pfw_process *process = &timeline->tracks.processes.items[track->process];
 
+    timeline->item_count++;
     if (track->first_ns == INT64_MAX)
         track->first_ns = pfw_item_start(item);
-    if (first || pfw_item_start(item) < timeline->first_ns)
-        timeline->first_ns = pfw_item_start(item);
-    if (first || pfw_item_end(item) > timeline->last_ns)
-        timeline->last_ns = pfw_item_end(item);
+    if (process->first_ns == INT64_MAX)
+        process->first_ns = pfw_item_start(item);
+    if (pfw_item_end(item) > process->last_ns)
+        process->last_ns = pfw_item_end(item);
     timeline->tally.of[count_of[item->kind]]++;
 }
 
@@ -102,8 +107,10 @@ static bool add_process(struct builder *builder, const struct pfw_source *const 
                         size_t source_count)
 {
     struct pfw_timeline *timeline = builder->timeline;
-    struct pfw_collector collector = {
-        .tracks = &timeline->tracks, .tally = &timeline->tally, .items = &builder->items};
+    struct pfw_collector collector = {.tracks = &timeline->tracks,
+                                      .tally = &timeline->tally,
+                                      .traffic = &timeline->traffic,
+                                      .items = &builder->items};
     size_t first_track = timeline->tracks.all.count;
     size_t process = pfw_tracks_add_process(&timeline->tracks, sources[0]);
     bool ok = true;
@@ -126,6 +133,58 @@ static size_t files_of_process(const struct pfw_input *input, size_t first)
     return end - first;
 }
 
+static bool store_arrows(struct builder *builder)
+{
+    struct pfw_timeline *timeline = builder->timeline;
+
+    pfw_traffic_finish(&timeline->traffic);
+    pfw_arrows_make(&timeline->traffic, &builder->items);
+    pfw_sorter_finish(&builder->items);
+    for (struct pfw_entry *entry; (entry = pfw_sorter_next(&builder->items));) {
+        /* A kill can fall between a request's note and its call. */
+        struct pfw_track *track = &timeline->tracks.all.items[entry->tag];
+        if (track->first_ns == INT64_MAX)
+            track->first_ns = entry->key[0];
+        pfw_spill_add(&timeline->store, entry);
+        timeline->item_count++;
+    }
+    pfw_spill_end_run(&timeline->store);
+    return pfw_sorter_reset(&builder->items) && !timeline->traffic.ends.spill.failed;
+}
+
+static void find_extent(struct pfw_timeline *timeline)
+{
+    bool found = false;
+
+    for (size_t i = 0; i < timeline->tracks.processes.count; i++) {
+        const struct pfw_process *process = &timeline->tracks.processes.items[i];
+        if (process->first_ns > process->last_ns)
+            continue;
+
+        int64_t first_ns = pfw_clocks_correct(&timeline->traffic.clocks, i, process->first_ns);
+        int64_t last_ns = pfw_clocks_correct(&timeline->traffic.clocks, i, process->last_ns);
+        timeline->first_ns = found && timeline->first_ns < first_ns ? timeline->first_ns : first_ns;
+        timeline->last_ns = found && timeline->last_ns > last_ns ? timeline->last_ns : last_ns;
+        found = true;
+    }
+    if (timeline->last_ns - timeline->first_ns > EXACT_DAYS * NS_PER_DAY)
+        pfw_warning("the events run from %s to %s, and past %d days Perfetto rounds times and "
+                    "drops spans; was trace_complete given a time that is not from trace_now_ns?",
+                    pfw_phrase_date(timeline->first_ns).text,
+                    pfw_phrase_date(timeline->last_ns).text, EXACT_DAYS);
+}
+
+/* Both ends are corrected and rounded, and the duration follows from them. */
+static void correct_item(const void *clocks, struct pfw_entry *entry)
+{
+    struct pfw_item *item = (struct pfw_item *)entry;
+    size_t process = (size_t)entry->key[2];
+
+    if (item->kind != PFW_ITEM_ARROW_TAIL && item->kind != PFW_ITEM_ARROW_HEAD)
+        pfw_item_set_times(item, pfw_clocks_correct(clocks, process, pfw_item_start(item)),
+                           pfw_clocks_correct(clocks, process, pfw_item_end(item)));
+}
+
 bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_sort_limits *limits,
                         struct pfw_timeline *timeline)
 {
@@ -136,22 +195,24 @@ bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_sort_lim
     pfw_spill_init(limits->temp_dir, &timeline->store);
     timeline->store.releases_space = true; /* the output grows as this shrinks */
     pfw_sorter_init(limits, &builder.items);
+    pfw_traffic_init(limits, &timeline->tracks, &timeline->tally, &timeline->traffic);
     for (size_t first = 0, count; ok && first < input->chosen.count; first += count) {
         count = files_of_process(input, first);
         ok = add_process(&builder, input->chosen.items + first, count);
     }
+    ok = ok && store_arrows(&builder);
     pfw_sorter_free(&builder.items);
     if (!ok)
         return false;
 
+    const struct pfw_clocks *clocks = &timeline->traffic.clocks;
     pfw_tracks_finish(&timeline->tracks);
+    pfw_clocks_report(clocks);
     pfw_tally_report(&timeline->tally);
-    if (timeline->last_ns - timeline->first_ns > EXACT_DAYS * NS_PER_DAY)
-        pfw_warning("the events run from %s to %s, and past %d days Perfetto rounds times and "
-                    "drops spans; was trace_complete given a time that is not from trace_now_ns?",
-                    pfw_phrase_date(timeline->first_ns).text,
-                    pfw_phrase_date(timeline->last_ns).text, EXACT_DAYS);
-    pfw_merger_start(&timeline->store, limits->memory_bytes, &timeline->merger);
+    find_extent(timeline);
+    pfw_merger_start(&timeline->store, limits->memory_bytes,
+                     clocks->corrects ? &(struct pfw_adjuster){correct_item, clocks} : NULL,
+                     &timeline->merger);
     return !timeline->store.failed;
 }
 
@@ -160,5 +221,6 @@ void pfw_timeline_free(struct pfw_timeline *timeline)
     pfw_merger_free(&timeline->merger);
     pfw_spill_free(&timeline->store);
     pfw_tally_free(&timeline->tally);
+    pfw_traffic_free(&timeline->traffic);
     pfw_tracks_free(&timeline->tracks);
 }

@@ -2,7 +2,8 @@
  * A run as one stream of items in time order.
  *
  * Each process is read, sorted and laid out in lanes by itself, and stored as one sorted run.
- * Taking the items merges those runs. So one input file is open at a time, and all tracks and
+ * The arrows are one more. Taking the items corrects their times and merges the runs.
+ * So one input file is open at a time, and all tracks and
  * counts are known before the first item is given out.
  */
 #ifndef PFW_TIMELINE_TIMELINE_H
@@ -10,14 +11,13 @@
 
 #include "reader/input.h"
 #include "sort/merger.h"
-#include "timeline/item.h"
-#include "timeline/tally.h"
-#include "timeline/tracks.h"
+#include "timeline/traffic.h"
 
 struct pfw_timeline {
     const struct pfw_input *input;
     struct pfw_tracks tracks;
     struct pfw_tally tally;
+    struct pfw_traffic traffic;
     uint64_t item_count;
     int64_t first_ns; /* both 0 if there are no items */
     int64_t last_ns;

@@ -8,7 +8,8 @@
 
 size_t pfw_tracks_add_process(struct pfw_tracks *tracks, const struct pfw_source *source)
 {
-    *PFW_PUSH(tracks->processes) = (struct pfw_process){.source = source, .pid = source->rank};
+    *PFW_PUSH(tracks->processes) = (struct pfw_process){
+        .source = source, .pid = source->rank, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
     return tracks->processes.count - 1;
 }
 

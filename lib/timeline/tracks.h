@@ -10,6 +10,8 @@ struct pfw_process {
     const struct pfw_source *source; /* the main one */
     int pid;                         /* in the output; the rank, if there is one */
     char *name;
+    int64_t first_ns; /* of its items, on its own clock; after last_ns if it has none */
+    int64_t last_ns;
 };
 
 struct pfw_track {

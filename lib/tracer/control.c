@@ -6,15 +6,7 @@
 
 int64_t trace_now_ns(void)
 {
-    /* A thread that has not recorded yet is not given a ring, or the process a file, for this. */
-    struct pfw_thread *thread = pfw_local.ready ? pfw_enter() : NULL;
-    if (!thread) {
-        pfw_process_start();
-        return pfw_clock_system_ns();
-    }
-    int64_t now_ns = pfw_clock_read(&thread->clock);
-    pfw_leave(thread);
-    return now_ns;
+    return pfw_now_ns();
 }
 
 int trace_set_logdir(const char *dir)
@@ -39,11 +31,8 @@ void trace_pause(void)
 
 void trace_resume(void)
 {
-    int depth = atomic_load_explicit(&pfw_pause_depth, memory_order_relaxed);
-
-    while (depth > 0)
-        if (atomic_compare_exchange_weak(&pfw_pause_depth, &depth, depth - 1))
-            return;
+    if (pfw_process_resume())
+        return;
     pfw_process_start();
     if (!pfw_is_off())
         PFW_WARN_ONCE("trace_resume is ignored: tracing is not paused");

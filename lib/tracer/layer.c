@@ -1,15 +1,20 @@
 #include "tracer/layer.h"
 
-#include "tracer/process.h"
+#include "format/rank_file.h"
+#include "tracer/environment.h"
+#include "tracer/events.h"
+#include "tracer/record.h"
+#include "tracer/warn.h"
 
 void pfwtrace_layer_loaded(void)
 {
     pfw_process_expect_mpi();
 }
 
-void pfwtrace_layer_start(void)
+const struct pfw_settings *pfwtrace_layer_start(void)
 {
     pfw_process_start();
+    return &pfw_settings;
 }
 
 void pfwtrace_layer_set_rank(int rank, int size)
@@ -20,4 +25,33 @@ void pfwtrace_layer_set_rank(int rank, int size)
 void pfwtrace_layer_flush(void)
 {
     pfw_process_flush(false);
+}
+
+/* Unlike trace_pause, MPI_Pcontrol does not nest. */
+void pfwtrace_layer_pause(bool paused)
+{
+    static atomic_bool is_paused;
+
+    if (atomic_exchange(&is_paused, paused) == paused)
+        return;
+    if (paused)
+        atomic_fetch_add_explicit(&pfw_pause_depth, 1, memory_order_relaxed);
+    else
+        pfw_process_resume();
+}
+
+void pfwtrace_layer_warn(const char *message)
+{
+    pfw_warn("%s", message);
+}
+
+int64_t pfwtrace_layer_now_ns(void)
+{
+    return pfw_now_ns();
+}
+
+void pfwtrace_layer_meta(const char *name, const struct trace_arg *args, size_t count)
+{
+    pfw_record_event(__func__, &(struct pfw_whole_event){PFW_RECORD_META, name, PFW_META_CAT, 0, 0,
+                                                         args, count});
 }

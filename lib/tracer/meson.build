@@ -4,6 +4,7 @@ tracer_map = meson.current_source_dir() / 'exports.map'
 tracer_lib = shared_library(
   'pfwtrace',
   files(
+    'calls.c',
     'claim.c',
     'clock.c',
     'control.c',

@@ -64,6 +64,10 @@ static void plan_moves(struct pfw_ring *ring)
         name_at(ring, at)->moves_to = NOT_OPEN;
     for (uint32_t i = 0; i < ring->depth; i++)
         name_at(ring, ring->frames[i].name)->moves_to = 0;
+    if (ring->call.start_ns)
+        name_at(ring, ring->call.name)->moves_to = 0;
+    if (ring->polls.start_ns)
+        name_at(ring, ring->polls.name)->moves_to = 0;
     for (uint32_t at = 0; at < ring->names_bytes; at += name_at(ring, at)->size_bytes) {
         if (name_at(ring, at)->moves_to != NOT_OPEN) {
             name_at(ring, at)->moves_to = kept_bytes;
@@ -79,14 +83,19 @@ static PFW_COLD void keep_only_open_names(struct pfw_thread *thread)
     struct pfw_guard guard;
 
     pfw_guard_enter(&guard);
-    pfw_thread_start_lap(thread); /* now no record refers to a name */
+    pfw_thread_start_lap(thread, PFW_DRAIN_LAP); /* now no record refers to a name */
     pthread_mutex_lock(&thread->drain_lock);
     memset(thread->names_by_address, 0, sizeof thread->names_by_address);
     memset(thread->names_by_content, 0, sizeof thread->names_by_content);
+    memset(thread->names_by_function, 0, sizeof thread->names_by_function);
 
     plan_moves(ring);
     for (uint32_t i = 0; i < ring->depth; i++)
         ring->frames[i].name = name_at(ring, ring->frames[i].name)->moves_to;
+    if (ring->call.start_ns)
+        ring->call.name = name_at(ring, ring->call.name)->moves_to;
+    if (ring->polls.start_ns)
+        ring->polls.name = name_at(ring, ring->polls.name)->moves_to;
     ring->names_bytes = 0;
     for (uint32_t at = 0, size; at < old_bytes; at += size) {
         size = name_at(ring, at)->size_bytes;

@@ -101,7 +101,7 @@ static void on_thread_exit(void *state)
                                                          .name = PFW_META_THREAD_END,
                                                          .cat = PFW_META_CAT});
     pfw_guard_enter(&guard);
-    pfw_thread_start_lap(thread);
+    pfw_thread_start_lap(thread, PFW_DRAIN_FINAL);
     pfw_local.owned = NULL;
     pthread_mutex_lock(&lock);
     pfw_thread_release(thread);
@@ -217,6 +217,16 @@ struct pfw_thread *pfw_process_attach_thread(void)
     return pfw_local.owned;
 }
 
+bool pfw_process_resume(void)
+{
+    int depth = atomic_load_explicit(&pfw_pause_depth, memory_order_relaxed);
+
+    while (depth > 0)
+        if (atomic_compare_exchange_weak(&pfw_pause_depth, &depth, depth - 1))
+            return true;
+    return false;
+}
+
 void pfw_process_expect_mpi(void)
 {
     struct pfw_guard guard;
@@ -303,7 +313,7 @@ int pfw_process_flush(bool mark_end)
         return -EDEADLK;
     enter(&guard);
     if (opened && !pfw_is_off()) {
-        result = pfw_threads_drain(false);
+        result = pfw_threads_drain(PFW_DRAIN_FLUSH);
         if (result == 0 && mark_end)
             result = pfw_writer_end(false);
     }
@@ -346,7 +356,7 @@ __attribute__((destructor)) static void on_exit_of_process(void)
     exiting = true;
     apply_rank();
     if (recording) {
-        pfw_threads_drain(true);
+        pfw_threads_drain(PFW_DRAIN_FINAL);
         if (pfw_writer_end(true) == 0)
             say_where();
     }

@@ -23,6 +23,9 @@ PFW_HOT_INLINE bool pfw_is_paused(void)
     return atomic_load_explicit(&pfw_pause_depth, memory_order_relaxed) > 0;
 }
 
+/* Undoes one pause. Returns false if there is none. */
+bool pfw_process_resume(void);
+
 /* Reads the settings, unless that has been done. */
 void pfw_process_start(void);
 

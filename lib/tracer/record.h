@@ -33,6 +33,19 @@ PFW_HOT_INLINE void pfw_leave(struct pfw_thread *thread)
     pfw_local.ready = thread;
 }
 
+PFW_HOT_INLINE int64_t pfw_now_ns(void)
+{
+    /* A thread that has not recorded yet is not given a ring, or the process a file, for this. */
+    struct pfw_thread *thread = pfw_local.ready ? pfw_enter() : NULL;
+    if (!thread) {
+        pfw_process_start();
+        return pfw_clock_system_ns();
+    }
+    int64_t now_ns = pfw_clock_read(&thread->clock);
+    pfw_leave(thread);
+    return now_ns;
+}
+
 PFW_HOT_INLINE bool pfw_is_recorded(const struct pfw_thread *thread, uint32_t name)
 {
     return pfw_ring_name(thread->ring, name)->wanted && !pfw_is_paused();
@@ -45,7 +58,7 @@ PFW_HOT_INLINE struct pfw_record *pfw_reserve(struct pfw_thread *thread, size_t 
     uint32_t head = atomic_load_explicit(&ring->head, memory_order_relaxed); /* our own store */
 
     if (PFW_UNLIKELY(head + size_bytes > ring->capacity_bytes)) {
-        pfw_thread_start_lap(thread);
+        pfw_thread_start_lap(thread, PFW_DRAIN_LAP);
         head = 0;
     }
     return (void *)(ring->records + head);

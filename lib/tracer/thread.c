@@ -53,6 +53,8 @@ struct pfw_thread *pfw_thread_acquire(void)
     thread->ring->tid = (int32_t)syscall(SYS_gettid);
     thread->ring->depth = 0;
     thread->ring->open_args_bytes = 0;
+    thread->ring->polls.start_ns = 0;
+    thread->ring->call.start_ns = 0;
     return thread;
 }
 
@@ -66,39 +68,66 @@ static void drop_records(struct pfw_ring *ring, uint32_t head)
 {
     uint64_t count = 0;
 
-    for (; ring->tail < head; count++)
-        ring->tail += pfw_ring_record(ring, ring->tail)->size_bytes;
+    for (; ring->cursor.tail < head; count++)
+        ring->cursor.tail += pfw_ring_record(ring, ring->cursor.tail)->size_bytes;
     pfw_writer_count_dropped(count);
 }
 
-static int drain_locked(struct pfw_thread *thread, bool last_chance)
+/* Leaves start_ns 0 if there is no call, or if it changed meanwhile. */
+static void copy_call(const struct pfw_ring *ring, struct pfw_open_call *copy)
+{
+    int64_t start_ns = atomic_load_explicit(&ring->call.start_ns, memory_order_acquire);
+
+    if (start_ns)
+        memcpy(copy, &ring->call, sizeof *copy);
+    PFW_LOAD_FENCE();
+    bool same = start_ns == atomic_load_explicit(&ring->call.start_ns, memory_order_relaxed);
+    atomic_init(&copy->start_ns, same ? start_ns : 0);
+}
+
+static int drain_locked(struct pfw_thread *thread, enum pfw_drain how)
 {
     struct pfw_ring *ring = thread->ring;
-    uint32_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
+    struct pfw_open_call *call = &thread->call_copy;
 
-    while (ring->tail < head) {
+    copy_call(ring, call);
+    uint32_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
+    for (bool done = false; !done;) {
+        struct pfw_ring_cursor cursor = ring->cursor;
         int rank = pfw_writer_rank();
-        struct pfw_formatted lines =
-            pfw_format_records(ring, rank, ring->tail, head, PFW_WRITE_BYTES, thread->text);
-        int result = pfw_writer_append(rank, thread->text, lines.length_bytes);
+        char *end = thread->text +
+                    pfw_format_records(ring, rank, head, PFW_WRITE_BYTES, &cursor, thread->text);
+
+        done = cursor.tail == head && end < thread->text + PFW_WRITE_BYTES;
+        if (done && how == PFW_DRAIN_FINAL)
+            end = pfw_put_poll_run(end, ring, rank, &cursor);
+        if (done && call->start_ns && how != PFW_DRAIN_LAP &&
+            (!call->may_poll || how == PFW_DRAIN_FINAL))
+            end = pfw_put_open_call(end, ring, rank, call, &cursor);
+        if (end == thread->text)
+            break;
+
+        int result = pfw_writer_append(rank, thread->text, (size_t)(end - thread->text));
         if (result < 0) {
-            if (last_chance)
+            if (how != PFW_DRAIN_FLUSH)
                 drop_records(ring, head);
             return result;
         }
-        if (result != PFW_RANK_CHANGED)
-            ring->tail = lines.next;
+        if (result == PFW_RANK_CHANGED)
+            done = false;
+        else
+            ring->cursor = cursor;
     }
     return 0;
 }
 
-int pfw_threads_drain(bool last_chance)
+int pfw_threads_drain(enum pfw_drain how)
 {
     int first_error = 0;
 
     for (struct pfw_thread *thread = all_threads; thread; thread = thread->next) {
         pthread_mutex_lock(&thread->drain_lock);
-        int result = drain_locked(thread, last_chance);
+        int result = drain_locked(thread, how);
         pthread_mutex_unlock(&thread->drain_lock);
         if (!first_error)
             first_error = result;
@@ -106,15 +135,15 @@ int pfw_threads_drain(bool last_chance)
     return first_error;
 }
 
-void pfw_thread_start_lap(struct pfw_thread *thread)
+void pfw_thread_start_lap(struct pfw_thread *thread, enum pfw_drain how)
 {
     struct pfw_guard guard;
 
     pfw_guard_enter(&guard);
     pthread_mutex_lock(&thread->drain_lock);
-    drain_locked(thread, true);
+    drain_locked(thread, how);
     atomic_store_explicit(&thread->ring->head, 0, memory_order_relaxed); /* the lock orders it */
-    thread->ring->tail = 0;
+    thread->ring->cursor.tail = 0;
     pthread_mutex_unlock(&thread->drain_lock);
     pfw_guard_leave(&guard);
 }

@@ -8,12 +8,22 @@
 
 #include "format/lines.h"
 #include "tracer/clock.h"
+#include "tracer/layer.h"
 
 #include <pthread.h>
 
 #define PFW_WRITE_BYTES (256u << 10)
 #define PFW_ADDRESS_SLOT_BITS 10
 #define PFW_CONTENT_SLOTS 8192 /* more than the smallest names could fill */
+
+/* The thread sanitizer refuses fences. x86-64 orders stores, and loads, without one. */
+#if defined(__x86_64__)
+#define PFW_STORE_FENCE() atomic_signal_fence(memory_order_release)
+#define PFW_LOAD_FENCE() atomic_signal_fence(memory_order_acquire)
+#else
+#define PFW_STORE_FENCE() atomic_thread_fence(memory_order_release)
+#define PFW_LOAD_FENCE() atomic_thread_fence(memory_order_acquire)
+#endif
 
 struct pfw_thread {
     /* Only the owning thread touches these. */
@@ -25,6 +35,7 @@ struct pfw_thread {
     /* Indexes into the ring's names: an offset plus one, or 0. */
     uint32_t names_by_address[1 << PFW_ADDRESS_SLOT_BITS];
     uint32_t names_by_content[PFW_CONTENT_SLOTS];
+    uint32_t names_by_function[PFW_LAYER_FUNCTIONS];
 
     /* Under the process's lock. */
     struct pfw_thread *next;
@@ -32,7 +43,14 @@ struct pfw_thread {
 
     /* Held to move the ring's tail, to use `text`, and to change names that records refer to. */
     pthread_mutex_t drain_lock;
+    struct pfw_open_call call_copy;
     char text[PFW_WRITE_BYTES + PFW_LINE_BYTES];
+};
+
+enum pfw_drain {
+    PFW_DRAIN_LAP,   /* what cannot be written is dropped */
+    PFW_DRAIN_FLUSH, /* it is kept, in case the log directory changes; an MPI call gets its B */
+    PFW_DRAIN_FINAL, /* the thread will record no more, so a run of polls is over too */
 };
 
 /* The following need a guard and the process's lock. */
@@ -41,16 +59,13 @@ struct pfw_thread {
 struct pfw_thread *pfw_thread_acquire(void);
 void pfw_thread_release(struct pfw_thread *thread);
 
-/*
- * Writes out every ring. Returns 0 or -errno. What could not be written is kept, in case the log
- * directory changes, unless this is the last chance.
- */
-int pfw_threads_drain(bool last_chance);
+/* Writes out every ring. Returns 0 or -errno. */
+int pfw_threads_drain(enum pfw_drain how);
 
 /* In a forked child: lets go of the parent's rings without writing them. */
 void pfw_threads_forget(void);
 
 /* For the owner, with no guard or lock: writes out the ring and starts its next lap. */
-PFW_COLD void pfw_thread_start_lap(struct pfw_thread *thread);
+PFW_COLD void pfw_thread_start_lap(struct pfw_thread *thread, enum pfw_drain how);
 
 #endif

@@ -74,6 +74,8 @@ static int write_header(struct rank_file *target, const struct pfw_destination *
         pfw_arg_string("spawned", identity->spawned_world),
         pfw_arg_string("program", program_invocation_short_name),
         pfw_arg_string("clock", pfw_clock_name()),
+        pfw_arg_string("clock_sync",
+                       (const char *[]){"auto", "on", "off"}[pfw_settings.clock_sync]),
         pfw_arg_string("ranks", pfw_settings.ranks ? pfw_settings.ranks : "all"),
     };
     char *end = pfw_put_meta_line(PFW_PUT(scratch, "[\n"), PFW_META_START, identity->rank, getpid(),

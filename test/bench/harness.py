@@ -11,6 +11,15 @@ from pathlib import Path
 BUILD = Path(sys.argv[1]).resolve()
 PFWTRACE = BUILD / "bin" / "pfwtrace"
 
+SKIPPED = 77
+MPI_ON_LOOPBACK = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
+
 Sample = namedtuple("Sample", "wall cpu peak")
 missed = []
 

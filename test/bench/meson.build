@@ -5,7 +5,14 @@ bench_programs = [
   executable('parse_only', 'parse_only.c', dependencies: json_c),
 ]
 
-foreach name : ['tracer', 'merge']
+benchmarks = ['tracer', 'merge']
+if mpi.found()
+  bench_programs += executable('self_send', 'self_send.c', c_args: mpi_program_args, dependencies: mpi)
+  bench_programs += [preload_lib, mpi_layer_lib]
+  benchmarks += 'mpi'
+endif
+
+foreach name : benchmarks
   benchmark(
     name,
     python,

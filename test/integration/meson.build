@@ -15,7 +15,9 @@ test_environment = {
 
 suites = {
   'tracer': ['api', 'rank_files', 'settings', 'threads'],
-  'mpi': ['mpi_life_cycle'],
+  'mpi': ['mpi_clocks', 'mpi_groups', 'mpi_life_cycle', 'mpi_messages'],
+  'bindings': ['mpi_bindings', 'run'],
+  'applications': ['applications'],
   'command': ['command_line', 'merge', 'merge_files'],
   'install': ['install'],
   'shared': ['corpus', 'perfetto'],

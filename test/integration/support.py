@@ -5,6 +5,7 @@ import os
 import re
 import struct
 import subprocess
+from collections import namedtuple
 from decimal import Decimal
 from pathlib import Path
 
@@ -18,6 +19,7 @@ SANITIZED = os.environ.get("PFW_TEST_SANITIZER", "none") != "none"
 EPOCH_US = 1_798_171_200_000_000
 
 needs_mpi = pytest.mark.skipif(not MPIRUN, reason="built without MPI")
+needs_open_mpi = pytest.mark.skipif(not MPIRUN or "mpich" in MPIRUN, reason="needs Open MPI")
 not_sanitized = pytest.mark.skipif(SANITIZED, reason="does not apply under a sanitizer")
 
 LAUNCHER_VARIABLES = re.compile(
@@ -84,6 +86,16 @@ def mpirun(ranks, *words, **options):
     return run(MPIRUN, "-n", ranks, *words, LSAN_OPTIONS="detect_leaks=0", **options)
 
 
+def traced(ranks, name, scenario, *options, **variables):
+    """Runs a scenario of a program that is not linked with pfwtrace."""
+    return mpirun(ranks, PFWTRACE, "run", *options, program(name), scenario, **variables)
+
+
+def mpi_tool(name):
+    """A compiler of the MPI under test. Debian gives each MPI's a suffix."""
+    return name + Path(MPIRUN).suffix
+
+
 def bits(value):
     """A double as the driver takes it."""
     return struct.pack(">d", value).hex()
@@ -148,6 +160,9 @@ def write_rank(rank, size, *lines, directory="."):
     return path
 
 
+Arrow = namedtuple("Arrow", "tail head args")
+
+
 class Merged:
     """A merged file, checked for all that must hold of any."""
 
@@ -170,6 +185,8 @@ class Merged:
         assert all(0 < tid < 2**31 and tid not in self.processes for tid in self.threads)
         assert all(e["tid"] in self.threads and e["pid"] in self.processes for e in self.events)
         self.check_nesting()
+        self.arrows = self.find_arrows()
+        assert self.counts["arrows"] == len(self.arrows)
 
     def labels(self, kind, key):
         pairs = [(e[key], e["args"]["name"]) for e in self.meta if e["name"] == kind]
@@ -184,6 +201,31 @@ class Merged:
                 ends.pop()
             assert span["dur"] >= 0 and (not ends or span["ts"] + span["dur"] <= ends[-1]), span
             ends.append(span["ts"] + span["dur"])
+
+    def find_arrows(self):
+        """In the order of sending: the innermost spans at both ends, and the marker's arguments."""
+        open_spans, tails, arrows = {}, {}, []
+        for before, event in zip([None, *self.events], self.events):
+            spans = open_spans.setdefault(event["tid"], [])
+            while spans and spans[-1]["ts"] + spans[-1]["dur"] <= event["ts"]:
+                spans.pop()
+            if event["ph"] == "X":
+                spans.append(event)
+            elif event["ph"] == "s":
+                assert event["id"] not in tails and spans[-1]["ts"] == event["ts"]
+                tails[event["id"]] = spans[-1]
+            elif event["ph"] == "f":
+                assert tails[event["id"]]["ts"] < event["ts"] == before["ts"]
+                arrows.append(Arrow(tails[event["id"]], spans[-1], before["args"]))
+        assert len(tails) == len(arrows)
+        return sorted(arrows, key=lambda arrow: arrow.tail["ts"])
+
+    def routes(self):
+        """Each arrow's ranks and the size received, sorted."""
+        return sorted((a.tail["pid"], a.head["pid"], a.args["bytes"]) for a in self.arrows)
+
+    def calls(self, rank):
+        return [span for span in self.spans if span["pid"] == rank and span["cat"] == "mpi"]
 
     def named(self, name):
         return [e for e in self.events if e["name"] == name]

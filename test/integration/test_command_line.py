@@ -13,9 +13,10 @@ def manual():
 
 
 def completions(*words):
-    script = """source "$0"; COMP_WORDS=(pfwtrace "$@"); COMP_CWORD=$#
+    script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
                 _pfwtrace; echo "${COMPREPLY[@]}" """
-    return run("bash", "-c", script, SOURCE / "bin/pfwtrace.bash", *words).stdout.split()
+    done = run("bash", "-c", script, SOURCE / "bin/pfwtrace.bash", PFWTRACE, *words)
+    return done.stdout.split()
 
 
 def test_version():

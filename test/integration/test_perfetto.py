@@ -3,8 +3,9 @@
 import math
 import random
 
+import pytest
 from perfetto import both_engines, imported
-from support import BUILD, bits, drive, line, merge, mpirun, needs_mpi, write_rank
+from support import BUILD, bits, drive, line, merge, mpirun, needs_mpi, traced, write_rank
 
 SLICES = "SELECT count(*) FROM slice"
 
@@ -17,7 +18,7 @@ def test_the_demo_has_a_slice_for_each_call(engine):
     slices, samples = imported(
         engine,
         "SELECT pid, s.name, depth, count(*) FROM slice s JOIN thread_track t ON track_id = t.id "
-        "JOIN thread USING (utid) JOIN process USING (upid) WHERE category != 'mpi' "
+        "JOIN thread USING (utid) JOIN process USING (upid) WHERE category NOT GLOB 'm*' "
         "GROUP BY 1, 2, 3 ORDER BY 1, 2",
         "SELECT count(*) FROM counter")
     calls = [("exchange_halos", 1, 16), ("relax", 1, 16), ("residual", 1, 4), ("set_up", 0, 1),
@@ -52,3 +53,26 @@ def test_overlapping_threads_of_the_python_tracer(engine):
                                    dur=chance.uniform(0, 99)) for _ in range(1000)))
     assert merge("--strict").counts["moved_spans"] > 1000
     assert imported(engine, SLICES) == [[(3000,)]]
+
+
+ARROWS = """
+    WITH placed AS (SELECT s.id, s.name, s.parent_id, pid FROM slice s
+                    JOIN thread_track t ON track_id = t.id JOIN thread USING (utid)
+                    JOIN process USING (upid))
+    SELECT tail.pid, tail.name, head.pid, head.name, count(*) FROM flow
+    JOIN placed tail ON tail.id = slice_out JOIN placed marker ON marker.id = slice_in
+    JOIN placed head ON head.id = marker.parent_id GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4"""
+
+
+@needs_mpi
+@pytest.mark.parametrize("scenario, arrows", [
+    ("ping_pong", [(0, "MPI_Send", 1, "MPI_Recv", 100), (1, "MPI_Send", 0, "MPI_Recv", 100)]),
+    ("persistent", [(0, "MPI_Start", 1, "MPI_Wait", 3), (0, "MPI_Startall", 1, "MPI_Waitall", 2)]),
+    ("ring", [(0, "MPI_Sendrecv", 1, "MPI_Sendrecv", 1), (1, "MPI_Sendrecv", 0, "MPI_Sendrecv", 1),
+              (1, "MPI_Sendrecv_replace", 0, "MPI_Sendrecv_replace", 1)]),
+])
+def test_arrows_run_from_the_send_to_the_receive(scenario, arrows):
+    traced(2, "messages", scenario)
+    merge("--strict")
+    assert imported("55", ARROWS) == [arrows]
+    assert imported("47", "SELECT count(*) FROM flow") == [[(sum(row[-1] for row in arrows),)]]

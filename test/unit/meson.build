@@ -3,12 +3,17 @@ unit_main = static_library('unit-main', 'main.c', dependencies: cunit)
 # Each test, with the objects that it needs beyond the command's libraries.
 unit_tests = {
   'clock': tracer_lib.extract_objects('clock.c'),
+  'clock_fit': [],
   'json_put': [],
   'lanes': [],
   'scanner': [],
   'sorter': [],
   'values': [],
 }
+
+if mpi.found()
+  unit_tests += {'channels': mpi_layer_lib.extract_objects('channels.c', 'memory.c', 'table.c')}
+endif
 
 foreach name, objects : unit_tests
   program = executable(

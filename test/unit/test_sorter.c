@@ -38,8 +38,10 @@ static void sort_with(size_t memory_bytes, size_t least_runs)
     pfw_sorter_init(&(struct pfw_sort_limits){memory_bytes, "."}, &sorter);
     for (size_t disorder = 1; disorder <= 1000000; disorder *= 100) {
         add_entries(&sorter, disorder);
-        pfw_sorter_finish(&sorter);
         CU_ASSERT(sorter.spill.runs.count >= least_runs);
+        pfw_sorter_finish(&sorter);
+        check_entries(&sorter);
+        pfw_sorter_rewind(&sorter);
         check_entries(&sorter);
         CU_ASSERT(pfw_sorter_reset(&sorter));
     }

@@ -13,4 +13,13 @@ if mpi.found()
     c_args: '-DWITH_MPI',
     dependencies: [pfwtrace_mpi_dep, libm],
   )
+  foreach name : ['groups', 'messages']
+    test_programs += executable(
+      name,
+      name + '.c',
+      c_args: mpi_program_args,
+      dependencies: [mpi, threads],
+    )
+  endforeach
+  test_programs += [preload_lib, mpi_layer_lib]
 endif

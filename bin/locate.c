@@ -1,0 +1,23 @@
+#include "commands.h"
+
+#include "base/memory.h"
+
+char *pfw_find_beside_command(const char *name, const char *source_dir)
+{
+    char *dir = realpath("/proc/self/exe", NULL);
+    char *found = NULL;
+
+    if (!dir)
+        return NULL;
+    *strrchr(dir, '/') = '\0';
+
+    char *places[] = {pfw_format("%s/" PFW_BIN_TO_LIB "/%s", dir, name),
+                      pfw_format("%s/../lib/%s/%s", dir, source_dir, name)};
+    for (size_t i = 0; i < PFW_COUNT_OF(places); i++) {
+        if (!found)
+            found = realpath(places[i], NULL);
+        free(places[i]);
+    }
+    free(dir);
+    return found;
+}

@@ -1,0 +1,10 @@
+/* Counts the messages, and makes two items of each one that can be drawn. */
+#ifndef PFW_TIMELINE_ARROWS_H
+#define PFW_TIMELINE_ARROWS_H
+
+#include "timeline/traffic.h"
+
+/* The items have corrected times. The exchanges are rewound afterwards. */
+void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items);
+
+#endif

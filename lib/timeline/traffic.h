@@ -1,0 +1,51 @@
+/* A run's MPI traffic: collected call by call, then matched and turned into arrows. */
+#ifndef PFW_TIMELINE_TRAFFIC_H
+#define PFW_TIMELINE_TRAFFIC_H
+
+#include "reader/event.h"
+#include "timeline/clocks.h"
+#include "timeline/item.h"
+#include "timeline/tally.h"
+#include "timeline/tracks.h"
+
+/* A round trip that PFWTRACE_CLOCK_SYNC=on measured. */
+struct pfw_round_trip {
+    size_t process;
+    uint64_t world;
+    int64_t peer;
+    int64_t start_ns;
+    int64_t peer_ns;
+    int64_t end_ns;
+};
+
+struct pfw_traffic {
+    struct pfw_tracks *tracks;
+    struct pfw_tally *tally;
+    struct pfw_sorter ends;
+    struct pfw_exchanges exchanges;
+    struct pfw_clocks clocks;
+    PFW_ARRAY(struct pfw_round_trip) round_trips;
+    struct pfw_map process_by_rank; /* and world */
+    struct pfw_map lane_of_call;    /* by thread and start, for the few that were moved */
+    struct pfw_seen_call call;      /* the one in hand */
+};
+
+void pfw_traffic_init(const struct pfw_sort_limits *limits, struct pfw_tracks *tracks,
+                      struct pfw_tally *tally, struct pfw_traffic *traffic);
+void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source);
+
+/* Takes a span of category mpi. The arguments are the span's, in the scanner's form. */
+void pfw_traffic_add_call(struct pfw_traffic *traffic, const struct pfw_item *span,
+                          struct pfw_text args);
+
+/* The tracer's M events. `track` is that of the thread which made the call. */
+void pfw_traffic_add_request(struct pfw_traffic *traffic, const struct pfw_event *event,
+                             uint32_t track);
+void pfw_traffic_add_round_trip(struct pfw_traffic *traffic, const struct pfw_event *event);
+
+/* Call when all is read. After it, the clocks are known and the exchanges can be read. */
+void pfw_traffic_finish(struct pfw_traffic *traffic);
+
+void pfw_traffic_free(struct pfw_traffic *traffic);
+
+#endif

@@ -1,0 +1,44 @@
+"""CPU time that tracing adds to an MPI call, beside EZTrace."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from harness import (MPI_ON_LOOPBACK, PFWTRACE, SKIPPED, finish, interleave, measure, program,
+                     scratch, show)
+
+ROUNDS = 1_000_000
+OUTSTANDING = 100_000
+
+if not shutil.which("eztrace"):
+    print("skipped: needs the package eztrace")
+    sys.exit(SKIPPED)
+
+
+def self_send(tracer, outstanding=0):
+    with scratch() as directory:
+        sample = measure(["mpirun", "-n", 1, *tracer, program("self_send"), ROUNDS, outstanding],
+                         directory, **MPI_ON_LOOPBACK)
+        written = sum(path.stat().st_size for path in Path(directory).rglob("*") if path.is_file())
+        assert (written > 3 * ROUNDS * 16) == bool(tracer), f"{tracer} wrote {written} bytes"
+        return sample
+
+
+OURS = [PFWTRACE, "run"]
+results = interleave(
+    11,
+    plain=lambda: self_send([]),
+    ours=lambda: self_send(OURS),
+    theirs=lambda: self_send(["eztrace", "-t", "openmpi"]),
+    plain_busy=lambda: self_send([], OUTSTANDING),
+    ours_busy=lambda: self_send(OURS, OUTSTANDING),
+)
+ours = (results["ours"].cpu - results["plain"].cpu) / (3 * ROUNDS) * 1e9
+theirs = (results["theirs"].cpu - results["plain"].cpu) / (3 * ROUNDS) * 1e9
+busy = (results["ours_busy"].cpu - results["plain_busy"].cpu) / (3 * ROUNDS + 2 * OUTSTANDING) * 1e9
+
+show("added to a self-send call by EZTrace", theirs, "ns")
+show("added to a self-send call by pfwtrace", ours, "ns")
+show("  as a share of EZTrace's", ours / theirs, "", at_most=1)
+show("  with 100,000 requests outstanding, against none", busy / ours, "times", at_most=1.5)
+finish()
