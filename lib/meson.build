@@ -2,6 +2,7 @@
 # destructors and fork handlers point into them, and they bind at load, not inside a signal handler.
 guest_c_args = cc.get_supported_arguments('-fno-plt')
 guest_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now']
+whole_program = cc.get_id() == 'gcc' and get_option('optimization') == '3' ? ['b_lto=true'] : []
 
 subdir('format')
 subdir('tracer')

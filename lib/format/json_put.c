@@ -14,45 +14,17 @@ const char pfw_digit_groups[1000][4] = {HUNDRED("0"), HUNDRED("1"), HUNDRED("2")
                                         HUNDRED("4"), HUNDRED("5"), HUNDRED("6"), HUNDRED("7"),
                                         HUNDRED("8"), HUNDRED("9")};
 
-static char *put_leading_group(char *out, uint32_t below_1000)
-{
-    size_t zeros = (size_t)(below_1000 < 100) + (size_t)(below_1000 < 10);
-    memcpy(out, (const char *)pfw_digit_groups + (size_t)below_1000 * 4 + zeros, 4);
-    return out + 3 - zeros;
-}
-
-char *pfw_put_uint(char *out, uint64_t value)
+char *pfw_put_long_uint(char *out, uint64_t value)
 {
     uint32_t groups[6];
     size_t count = 0;
 
     for (; value >= 1000; value /= 1000)
         groups[count++] = (uint32_t)(value % 1000);
-    out = put_leading_group(out, (uint32_t)value);
+    out = pfw_put_leading_group(out, (uint32_t)value);
     while (count > 0)
         out = pfw_put_digit_group(out, groups[--count]);
     return out;
-}
-
-static uint64_t magnitude(int64_t value)
-{
-    return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-}
-
-char *pfw_put_int(char *out, int64_t value)
-{
-    if (value < 0)
-        *out++ = '-';
-    return pfw_put_uint(out, magnitude(value));
-}
-
-char *pfw_put_micros(char *out, int64_t ns)
-{
-    if (ns < 0)
-        *out++ = '-';
-    out = pfw_put_uint(out, magnitude(ns) / 1000);
-    *out++ = '.';
-    return pfw_put_digit_group(out, (uint32_t)(magnitude(ns) % 1000));
 }
 
 /* Counts, sizes and most hand-written constants have three decimals at most. */

@@ -19,11 +19,49 @@ static inline char *pfw_put_digit_group(char *out, uint32_t below_1000)
     return out + 3;
 }
 
-char *pfw_put_uint(char *out, uint64_t value);
-char *pfw_put_int(char *out, int64_t value);
+static inline char *pfw_put_leading_group(char *out, uint32_t below_1000)
+{
+    size_t zeros = (size_t)(below_1000 < 100) + (size_t)(below_1000 < 10);
+    memcpy(out, (const char *)pfw_digit_groups + (size_t)below_1000 * 4 + zeros, 4);
+    return out + 3 - zeros;
+}
+
+char *pfw_put_long_uint(char *out, uint64_t value);
+
+static inline char *pfw_put_uint(char *out, uint64_t value)
+{
+    if (value < 1000)
+        return pfw_put_leading_group(out, (uint32_t)value);
+    if (value >= 1000000)
+        return pfw_put_long_uint(out, value);
+    return pfw_put_digit_group(pfw_put_leading_group(out, (uint32_t)value / 1000),
+                               (uint32_t)value % 1000);
+}
+
+/* Writes the sign, if there is one, and gives what is left. */
+static inline uint64_t pfw_put_sign(char **out, int64_t value)
+{
+    if (PFW_LIKELY(value >= 0))
+        return (uint64_t)value;
+    *(*out)++ = '-';
+    return 0 - (uint64_t)value;
+}
+
+static inline char *pfw_put_int(char *out, int64_t value)
+{
+    uint64_t magnitude = pfw_put_sign(&out, value);
+    return pfw_put_uint(out, magnitude);
+}
 
 /* Nanoseconds as microseconds with three decimals. */
-char *pfw_put_micros(char *out, int64_t ns);
+static inline char *pfw_put_micros(char *out, int64_t ns)
+{
+    uint64_t magnitude = pfw_put_sign(&out, ns);
+
+    out = pfw_put_uint(out, magnitude / 1000);
+    *out++ = '.';
+    return pfw_put_digit_group(out, (uint32_t)(magnitude % 1000));
+}
 
 /* Reads back as the same double. JSON has no NaN or infinity, so those become strings. */
 char *pfw_put_double(char *out, double value);

@@ -31,10 +31,7 @@ struct pfw_late_note {
 };
 
 struct pfw_receive {
-    bool cancelling; /* set it before MPI_Cancel */
-    bool numbered;
-    int64_t seq;
-
+    int64_t seq; /* once it is numbered */
     struct pfw_receive_queue *queue;
     struct pfw_receive *previous;
     struct pfw_receive *next;
@@ -44,6 +41,8 @@ struct pfw_receive {
     int64_t position; /* among those of its queue */
     int source;
     int tag;
+    bool numbered;
+    bool cancelling; /* set it before MPI_Cancel */
     bool matched;
     bool overtaken; /* a later receive got a message that this one would have taken */
     bool released;

@@ -18,25 +18,28 @@ mpi_generated = custom_target(
   command: [find_program('python3'), '@INPUT@', '@OUTPUT@'],
 )
 
+# These need no MPI, so a unit test takes them too.
+channel_sources = files('channels.c', 'memory.c', 'table.c')
+
 mpi_layer_lib = shared_library(
   'pfwtrace-mpi',
   files(
     'call.c',
-    'channels.c',
     'clock_sync.c',
     'collectives.c',
     'comms.c',
     'lifecycle.c',
-    'memory.c',
     'messages.c',
     'objects.c',
     'real.c',
     'requests.c',
-    'table.c',
   ),
+  channel_sources,
   mpi_generated[0],
   mpi_generated[1],
   c_args: mpi_c_args,
+  # The hooks are small, and in other files than the wrappers.
+  override_options: whole_program,
   link_args: guest_link_args + ['-Wl,--version-script=' + mpi_map],
   link_depends: mpi_map,
   link_with: tracer_lib,

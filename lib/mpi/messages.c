@@ -35,20 +35,20 @@ void pfw_mpi_plan_send(struct pfw_mpi_call *call, MPI_Count count, MPI_Datatype 
     pfw_operation_describe(&call->operation, &call->traced.args);
 }
 
-static struct pfw_operation receive_from(struct pfw_comm *comm, int source, int tag)
+static void set_receive(struct pfw_operation *operation, struct pfw_comm *comm, int source, int tag)
 {
-    if (source == MPI_PROC_NULL)
-        return (struct pfw_operation){.kind = PFW_OPERATION_OTHER};
-    return (struct pfw_operation){.kind = PFW_OPERATION_RECEIVE,
-                                  .comm = comm,
-                                  .peer = source == MPI_ANY_SOURCE ? PFW_ANY : source,
-                                  .tag = tag == MPI_ANY_TAG ? PFW_ANY : tag,
-                                  .seq = PFW_UNNUMBERED};
+    bool is_null = source == MPI_PROC_NULL;
+
+    operation->kind = is_null ? PFW_OPERATION_OTHER : PFW_OPERATION_RECEIVE;
+    operation->comm = is_null ? NULL : comm;
+    operation->peer = source == MPI_ANY_SOURCE ? PFW_ANY : source < 0 ? PFW_OUTSIDE : source;
+    operation->tag = tag == MPI_ANY_TAG ? PFW_ANY : tag;
+    operation->seq = PFW_UNNUMBERED;
 }
 
 void pfw_mpi_plan_receive(struct pfw_mpi_call *call, int source, int tag, MPI_Comm comm)
 {
-    call->operation = receive_from(pfw_mpi_use_comm(call, pfw_comm_find(comm)), source, tag);
+    set_receive(&call->operation, pfw_mpi_use_comm(call, pfw_comm_find(comm)), source, tag);
     pfw_operation_describe(&call->operation, &call->traced.args);
 }
 
@@ -130,7 +130,7 @@ void pfw_mpi_also_receive(struct pfw_mpi_call *call, int source, int tag, MPI_St
     struct pfw_call_args half;
 
     half.present = 0;
-    call->operation = receive_from(call->comm, source, tag);
+    set_receive(&call->operation, call->comm, source, tag);
     pfw_operation_describe(&call->operation, &half);
     copy_as_second_half(&half, &call->traced.args);
     if (call->comm)
@@ -247,7 +247,7 @@ static void keep_message(struct pfw_mpi_call *call, MPI_Message message)
         return;
     }
     slot->object = kept;
-    *kept = receive_from(call->comm, call->statuses->MPI_SOURCE, call->statuses->MPI_TAG);
+    set_receive(kept, call->comm, call->statuses->MPI_SOURCE, call->statuses->MPI_TAG);
     kept->posted_ns = call->traced.start_ns;
     kept->receive = pfw_receive_post(&call->comm->channels, kept->peer, kept->tag);
     call->comm->references++;

@@ -218,7 +218,7 @@ class Merged:
                 assert tails[event["id"]]["ts"] < event["ts"] == before["ts"]
                 arrows.append(Arrow(tails[event["id"]], spans[-1], before["args"]))
         assert len(tails) == len(arrows)
-        return sorted(arrows, key=lambda arrow: arrow.tail["ts"])
+        return sorted(arrows, key=lambda arrow: (arrow.tail["ts"], arrow.args["bytes"]))
 
     def routes(self):
         """Each arrow's ranks and the size received, sorted."""

@@ -12,7 +12,7 @@ unit_tests = {
 }
 
 if mpi.found()
-  unit_tests += {'channels': mpi_layer_lib.extract_objects('channels.c', 'memory.c', 'table.c')}
+  unit_tests += {'channels': static_library('unit-channels', channel_sources, dependencies: format_dep).extract_all_objects(recursive: false)}
 endif
 
 foreach name, objects : unit_tests

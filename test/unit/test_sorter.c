@@ -60,7 +60,7 @@ static void through_a_file(void)
 
 static void in_several_rounds(void)
 {
-    sort_with(64 << 10, 80);
+    sort_with(64 << 10, 50); /* of which it merges two at a time */
 }
 
 CU_TestInfo unit_tests[] = {
