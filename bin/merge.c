@@ -87,10 +87,8 @@ static int parse_options(int argc, char **argv, struct options *options)
             return pfw_option_error(option, argv);
         }
     }
-    if (optind < argc) {
-        options->paths = argv + optind;
-        options->path_count = (size_t)(argc - optind);
-    }
+    options->paths = argv + optind;
+    options->path_count = (size_t)(argc - optind);
     return PFW_EXIT_DONE;
 }
 
@@ -114,9 +112,7 @@ static bool input_is_acceptable(const struct options *options, const struct pfw_
 {
     if (timeline->item_count == 0)
         pfw_warning("the run recorded no spans, instants or counters, so the timeline is empty");
-    return !options->strict || pfw_warning_count() == 0 ||
-           pfw_error("--strict: nothing is written, because of %s",
-                     pfw_phrase_count(pfw_warning_count(), "warning").text);
+    return pfw_passes_strict(options->strict);
 }
 
 static void say_what_was_merged(const struct pfw_timeline *timeline,
@@ -160,12 +156,8 @@ static bool merge(const struct options *options, const struct pfw_input *input)
 
 int pfw_command_merge(int argc, char **argv)
 {
-    static char here[] = ".";
-    char *default_paths[] = {here};
     const char *temp_dir = getenv("TMPDIR");
     struct options options = {
-        .paths = default_paths,
-        .path_count = 1,
         .output = "trace.json",
         .limits = {DEFAULT_MEMORY_BYTES, temp_dir && *temp_dir ? temp_dir : "/tmp"},
     };

@@ -21,7 +21,7 @@ _pfwtrace_argument() {
     --memory) _pfwtrace_offer -W '32M 256M 1G' ;;
     --clock) _pfwtrace_offer -W 'auto counter monotonic' ;;
     --clock-sync | --notice) _pfwtrace_offer -W 'auto on off' ;;
-    --temp-dir | --dir | -d) _pfwtrace_offer_paths -d ;;
+    --temp-dir | --dir | -d | --journal) _pfwtrace_offer_paths -d ;;
     *)
         if [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
             _pfwtrace_offer -W "$(_pfwtrace_listed "${COMP_WORDS[1]}")"

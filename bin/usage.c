@@ -37,3 +37,10 @@ int pfw_print(const char *text)
     pfw_error("cannot write standard output: %s", strerror(errno));
     return PFW_EXIT_FAILED;
 }
+
+bool pfw_passes_strict(bool strict)
+{
+    return !strict || pfw_warning_count() == 0 ||
+           pfw_error("--strict: nothing is written, because of %s",
+                     pfw_phrase_count(pfw_warning_count(), "warning").text);
+}

@@ -14,6 +14,7 @@ subdir('base')
 subdir('sort')
 subdir('reader')
 subdir('timeline')
+subdir('analysis')
 subdir('output')
 
 command_dep = declare_dependency(

@@ -1,6 +1,7 @@
 #include "base/io.h"
 
 #include <errno.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 bool pfw_write_all(int fd, struct pfw_text text)
@@ -27,4 +28,12 @@ ssize_t pfw_read_at(int fd, char *data, size_t length, uint64_t offset)
         done += got > 0 ? (size_t)got : 0;
     }
     return (ssize_t)done;
+}
+
+bool pfw_is_locked(int fd)
+{
+    if (flock(fd, LOCK_SH | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK;
+    flock(fd, LOCK_UN);
+    return false;
 }

@@ -1,4 +1,4 @@
-/* Whole reads and writes. */
+/* Whole reads and writes, and locks. */
 #ifndef PFW_BASE_IO_H
 #define PFW_BASE_IO_H
 
@@ -11,5 +11,8 @@ bool pfw_write_all(int fd, struct pfw_text text);
 
 /* Reads fewer bytes than asked for only at the end of the file. Returns -1 with errno set. */
 ssize_t pfw_read_at(int fd, char *data, size_t length, uint64_t offset);
+
+/* Whether another process holds an exclusive flock on the file. */
+bool pfw_is_locked(int fd);
 
 #endif

@@ -43,3 +43,22 @@ void *pfw_grow(void *items, size_t size, size_t needed, size_t *capacity)
     *capacity = needed > 2 * *capacity ? needed + 3 : 2 * *capacity + 3;
     return pfw_checked(reallocarray(items, *capacity, size));
 }
+
+void pfw_buffer_printf(struct pfw_buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    pfw_buffer_add(buffer,
+                   (struct pfw_text){pfw_checked(length < 0 ? NULL : text), (size_t)length});
+    free(text);
+}
+
+void pfw_buffer_add_printable(struct pfw_buffer *buffer, const char *text)
+{
+    char *room = pfw_buffer_room(buffer, strlen(text) * PFW_PRINTABLE_GROWTH);
+    pfw_buffer_end_at(buffer, pfw_put_printable(room, pfw_text_of(text)));
+}

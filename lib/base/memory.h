@@ -66,6 +66,11 @@ static inline void pfw_buffer_add(struct pfw_buffer *buffer, struct pfw_text tex
     pfw_buffer_end_at(buffer, pfw_put_text(pfw_buffer_room(buffer, text.length), text));
 }
 
+PFW_PRINTF(2) void pfw_buffer_printf(struct pfw_buffer *buffer, const char *format, ...);
+
+/* Adds text in a form that a terminal shows and never obeys. */
+void pfw_buffer_add_printable(struct pfw_buffer *buffer, const char *text);
+
 static inline struct pfw_text pfw_buffer_text(const struct pfw_buffer *buffer)
 {
     return (struct pfw_text){buffer->data, buffer->length};

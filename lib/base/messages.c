@@ -98,6 +98,16 @@ struct pfw_phrase pfw_phrase_bytes(uint64_t bytes)
 struct pfw_phrase pfw_phrase_duration(int64_t ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
+    int64_t minutes = ns / 60000000000;
+    struct pfw_phrase phrase;
+
+    if (minutes >= 10) {
+        snprintf(phrase.text, sizeof phrase.text, "%" PRId64 " %s %02d %s",
+                 minutes < 60 ? minutes : minutes / 60, minutes < 60 ? "min" : "h",
+                 (int)(minutes < 60 ? ns / 1000000000 % 60 : minutes % 60),
+                 minutes < 60 ? "s" : "min");
+        return phrase;
+    }
     return scaled((double)ns, units, PFW_COUNT_OF(units));
 }
 

@@ -45,6 +45,12 @@ void pfw_rank_set_add(struct pfw_rank_set *set, int rank)
     pfw_rank_set_add_range(set, rank, rank);
 }
 
+void pfw_rank_set_add_all(struct pfw_rank_set *set, const struct pfw_rank_set *other)
+{
+    for (size_t i = 0; i < other->ranges.count; i++)
+        pfw_rank_set_add_range(set, other->ranges.items[i].first, other->ranges.items[i].last);
+}
+
 void pfw_rank_set_add_list(struct pfw_rank_set *set, const char *list, int size)
 {
     int first;
@@ -80,6 +86,15 @@ bool pfw_rank_set_has(const struct pfw_rank_set *set, int rank)
 {
     size_t index = range_reaching(set, rank);
     return index < set->ranges.count && set->ranges.items[index].first <= rank;
+}
+
+int pfw_rank_set_next(const struct pfw_rank_set *set, int rank)
+{
+    size_t index = range_reaching(set, (int64_t)rank + 1);
+
+    if (index == set->ranges.count)
+        return -1;
+    return set->ranges.items[index].first > rank ? set->ranges.items[index].first : rank + 1;
 }
 
 uint64_t pfw_rank_set_count(const struct pfw_rank_set *set)

@@ -42,6 +42,8 @@ enum pfw_call_field {
     PFW_CALL_FIELDS,
 };
 
+#define PFW_CALL_MASK ((1u << PFW_CALL_FIELDS) - 1)
+
 /* Only the values that are present are ever written or read. */
 struct pfw_call_args {
     uint32_t present;

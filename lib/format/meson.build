@@ -3,7 +3,9 @@ format_lib = static_library(
   files(
     'args.c',
     'calls.c',
+    'heartbeat.c',
     'json_put.c',
+    'kernel.c',
     'lines.c',
     'rank_file.c',
     'settings.c',

@@ -21,6 +21,8 @@
 #define PFW_META_COMM "pfwtrace_comm"
 #define PFW_META_REQUEST "pfwtrace_request"
 #define PFW_META_CLOCK "pfwtrace_clock"
+#define PFW_META_OPEN "pfwtrace_open"
+#define PFW_META_HEARTBEAT "pfwtrace_heartbeat"
 
 /* Longest run id or host name. */
 #define PFW_ID_LIMIT 255

@@ -16,6 +16,18 @@
 #define PFW_OPEN_ARGS_BYTES (64u << 10)
 #define PFW_NAMES_BYTES (256u << 10)
 
+/* The thread sanitizer refuses fences. x86-64 orders stores, and loads, without one. */
+#if defined(__x86_64__)
+#define PFW_STORE_FENCE() atomic_signal_fence(memory_order_release)
+#define PFW_LOAD_FENCE() atomic_signal_fence(memory_order_acquire)
+#else
+#define PFW_STORE_FENCE() atomic_thread_fence(memory_order_release)
+#define PFW_LOAD_FENCE() atomic_thread_fence(memory_order_acquire)
+#endif
+
+/* For a field that a heartbeat reads while its thread runs. On x86-64 it is a plain store. */
+#define PFW_SHOW(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
+
 /* A name, category and source location, stored once with its JSON ready-made. */
 struct pfw_name {
     uint32_t size_bytes;
@@ -74,7 +86,7 @@ struct pfw_open_call {
     uint32_t may_poll; /* it may become part of a run of polls, so it never gets a B */
     uint32_t present;
     uint32_t awaited_count; /* more than the limit if some did not fit */
-    int64_t values[PFW_CALL_FIELDS];
+    int64_t values[32];     /* one for each bit of `present` */
     struct pfw_awaited awaited[PFW_AWAITED_LIMIT];
     int64_t members_comm;
     char members[PFW_MEMBERS_BYTES]; /* of that communicator; empty if unknown */
@@ -94,6 +106,7 @@ struct pfw_ring_cursor {
     int64_t begun_call_ns; /* the start of the last MPI call that was given a B */
     int64_t ended_call_ns; /* and of the last that was given an X or an E */
     uint32_t tail;
+    uint32_t dropped_depth; /* begins that were dropped, whose ends have not come yet */
 };
 
 /* An open span. */

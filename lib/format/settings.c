@@ -11,6 +11,8 @@
 
 const struct pfw_settings pfw_default_settings = {
     .enable = true,
+    .max_bytes = UINT64_C(10) << 30,
+    .min_free_bytes = PFW_AUTO_SIZE,
     .buffer_bytes = 256u << 10,
     .rank = -1,
     .size = -1,
@@ -38,6 +40,25 @@ static bool apply_dir(const char *value, struct pfw_settings *settings)
 {
     settings->dir = value;
     return true;
+}
+
+static bool apply_max_size(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_size(value, &settings->max_bytes);
+}
+
+static bool apply_min_free(const char *value, struct pfw_settings *settings)
+{
+    return strcasecmp(value, "auto") == 0 || pfw_parse_size(value, &settings->min_free_bytes);
+}
+
+static bool apply_journal(const char *value, struct pfw_settings *settings)
+{
+    if (parse_tristate(value, &settings->journal))
+        return true;
+    if (strchr(value, '/'))
+        settings->journal_dir = value;
+    return settings->journal_dir == value;
 }
 
 static bool apply_ranks(const char *value, struct pfw_settings *settings)
@@ -117,6 +138,12 @@ static bool apply_run_id(const char *value, struct pfw_settings *settings)
 const struct pfw_setting pfw_setting_table[] = {
     {"ENABLE", PFW_SWITCH_SPELLINGS, apply_enable, "on|off", "Off records nothing"},
     {"DIR", "a directory", apply_dir, "DIR", "Where the files go; %j becomes the run id"},
+    {"MAX_SIZE", "a size such as 500M, or 0", apply_max_size, "SIZE",
+     "Most that a process writes (default 10G; 0: no limit)"},
+    {"MIN_FREE", "auto, or a size such as 50G", apply_min_free, "SIZE",
+     "Stop when the file system has no more free than this"},
+    {"JOURNAL", "auto, on, off, or a directory with a / in it", apply_journal, "auto|off|DIR",
+     "Where to keep events that are not yet written"},
     {"RANKS", "all, or ranks and ranges such as 0-3,17", apply_ranks, "LIST",
      "The ranks that record, such as 0-3,17"},
     {"INCLUDE", "patterns such as solve*,io", apply_include, "GLOBS",

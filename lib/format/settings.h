@@ -8,6 +8,8 @@
 
 #define PFW_SETTING_PREFIX "PFWTRACE_"
 
+#define PFW_AUTO_SIZE UINT64_MAX
+
 enum pfw_clock_choice {
     PFW_CLOCK_AUTO,
     PFW_CLOCK_COUNTER,
@@ -24,6 +26,10 @@ enum pfw_tristate {
 struct pfw_settings {
     bool enable;
     const char *dir;
+    enum pfw_tristate journal;
+    const char *journal_dir;
+    uint64_t max_bytes;      /* 0 for no limit */
+    uint64_t min_free_bytes; /* PFW_AUTO_SIZE to go by the file system */
     const char *ranks;
     const char *include;
     const char *exclude;

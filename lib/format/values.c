@@ -34,25 +34,62 @@ bool pfw_parse_switch(const char *text, bool *on)
     return false;
 }
 
-bool pfw_parse_size(const char *text, uint64_t *bytes)
+/* A decimal number as digits / divisor. Returns what follows it, or NULL. */
+static const char *take_decimal(const char *text, uint64_t *digits, uint64_t *divisor)
 {
-    static const char units[] = "kmgt";
-    uint64_t digits = 0;
-    uint64_t divisor = 1;
     bool in_fraction = false;
 
+    *digits = 0;
+    *divisor = 1;
     if (!pfw_is_digit(*text))
-        return false;
+        return NULL;
     for (; pfw_is_digit(*text) || (*text == '.' && !in_fraction); text++) {
         if (*text == '.') {
             in_fraction = true;
             continue;
         }
-        if (digits > UINT64_MAX / 100 || divisor > UINT64_MAX / 100)
-            return false;
-        digits = digits * 10 + (uint64_t)(*text - '0');
-        divisor *= in_fraction ? 10 : 1;
+        if (*digits > UINT64_MAX / 100 || *divisor > UINT64_MAX / 100)
+            return NULL;
+        *digits = *digits * 10 + (uint64_t)(*text - '0');
+        *divisor *= in_fraction ? 10 : 1;
     }
+    return text;
+}
+
+bool pfw_parse_duration(const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        uint64_t ns;
+    } units[] = {{"ns", 1},         {"us", 1000},       {"\xc2\xb5s", 1000},  {"ms", 1000000},
+                 {"s", 1000000000}, {"m", 60000000000}, {"min", 60000000000}, {"h", 3600000000000}};
+    uint64_t digits;
+    uint64_t divisor;
+
+    text = take_decimal(text, &digits, &divisor);
+    for (size_t i = 0; text && i < PFW_COUNT_OF(units); i++) {
+        if (!is_word(text, units[i].name) && (*text || digits > 0))
+            continue;
+        uint64_t unit_ns = units[i].ns;
+        for (; divisor > 1 && unit_ns % 10 == 0; divisor /= 10)
+            unit_ns /= 10;
+        if (digits > (uint64_t)INT64_MAX / 2 / unit_ns)
+            return false;
+        *ns = (int64_t)(digits * unit_ns / divisor);
+        return true;
+    }
+    return false;
+}
+
+bool pfw_parse_size(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "kmgt";
+    uint64_t digits;
+    uint64_t divisor;
+
+    text = take_decimal(text, &digits, &divisor);
+    if (!text)
+        return false;
 
     const char *unit = *text ? strchr(units, lower(*text)) : NULL;
     long shift = unit ? 10 * (unit - units + 1) : 0;

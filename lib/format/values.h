@@ -13,6 +13,9 @@ bool pfw_parse_switch(const char *text, bool *on);
 /* "65536", "64K", "1.5G", "4MiB": powers of 1024, in any case. */
 bool pfw_parse_size(const char *text, uint64_t *bytes);
 
+/* "250us", "1.5s", "2min": ns, us, ms, s, m or min, and h. Only 0 may go without a unit. */
+bool pfw_parse_duration(const char *text, int64_t *ns);
+
 /* Decimal digits that fit an int. */
 bool pfw_parse_count(const char *text, int *count);
 

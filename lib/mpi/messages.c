@@ -110,8 +110,12 @@ void pfw_mpi_want_status(struct pfw_mpi_call *call, MPI_Status **status)
 void pfw_mpi_block_to_receive(struct pfw_mpi_call *call, MPI_Status **status)
 {
     /* With nothing else posted, and nobody to post meanwhile, it need not join a queue. */
+    struct pfw_operation *operation = &call->operation;
     if (call->comm && (call->locks || call->comm->channels.queues.count > 0))
         pfw_mpi_post(call);
+    if (operation->comm)
+        operation->seq = pfw_channels_expect(&operation->comm->channels, operation->receive,
+                                             operation->peer, operation->tag);
     pfw_mpi_block(call);
     pfw_mpi_want_status(call, status);
 }
@@ -133,9 +137,6 @@ void pfw_mpi_also_receive(struct pfw_mpi_call *call, int source, int tag, MPI_St
     set_receive(&call->operation, call->comm, source, tag);
     pfw_operation_describe(&call->operation, &half);
     copy_as_second_half(&half, &call->traced.args);
-    if (call->comm)
-        call->operation.seq = pfw_channels_expect(&call->comm->channels, NULL, call->operation.peer,
-                                                  call->operation.tag);
     pfw_mpi_block_to_receive(call, status);
 }
 

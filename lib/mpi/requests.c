@@ -189,7 +189,7 @@ void pfw_mpi_wait_for(struct pfw_mpi_call *call, int count, const MPI_Request *r
         struct pfw_operation *operation = &request->operation;
         if (count == 1)
             describe_on_call(call, request);
-        else if (operation->receive && call->traced.awaited_count < PFW_AWAITED_LIMIT)
+        if (operation->receive && call->traced.awaited_count < PFW_AWAITED_LIMIT)
             operation->seq = pfw_channels_expect(&operation->comm->channels, operation->receive,
                                                  operation->peer, operation->tag);
         pfw_mpi_await(call, operation);

@@ -1,1 +1,9 @@
-command_sources += files('output_file.c', 'perfetto.c', 'run_json.c')
+command_sources += files(
+  'json_build.c',
+  'output_file.c',
+  'perfetto.c',
+  'recover.c',
+  'run_json.c',
+  'status_json.c',
+  'status_text.c',
+)

@@ -3,8 +3,6 @@
 #include "format/args.h"
 #include "output/run_json.h"
 
-#include <json.h>
-
 #define ITEMS_PER_PROGRESS 16384
 #define PUNCTUATION_BYTES 256 /* all of a line but its strings */
 
@@ -143,13 +141,12 @@ static void write_item(struct writer *writer, const struct pfw_item *item)
 
 static void write_metadata(const struct pfw_timeline *timeline, struct pfw_output_file *file)
 {
-    struct json_object *metadata = pfw_run_json(timeline);
-    int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+    struct json_object *metadata = pfw_json_document();
 
+    pfw_json_add_run(metadata, timeline);
     pfw_output_add(file, PFW_TEXT("\n],\"metadata\":"));
-    pfw_output_add(file, pfw_text_of(json_object_to_json_string_ext(metadata, style)));
+    pfw_json_finish(metadata, &file->buffer);
     pfw_output_add(file, PFW_TEXT("}\n"));
-    json_object_put(metadata);
 }
 
 bool pfw_perfetto_write(struct pfw_timeline *timeline, struct pfw_output_file *file)

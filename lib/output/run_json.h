@@ -1,10 +1,10 @@
-/* A run's identity and the quality of its data, as a JSON object. */
+/* A run's identity and the quality of its data, as members of a JSON object. */
 #ifndef PFW_OUTPUT_RUN_JSON_H
 #define PFW_OUTPUT_RUN_JSON_H
 
+#include "output/json_build.h"
 #include "timeline/timeline.h"
 
-/* Release it with json_object_put. */
-struct json_object *pfw_run_json(const struct pfw_timeline *timeline);
+void pfw_json_add_run(struct json_object *run, const struct pfw_timeline *timeline);
 
 #endif

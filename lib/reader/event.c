@@ -103,3 +103,15 @@ bool pfw_event_is_meta(const struct pfw_event *event, const char *name)
     return event->phase == 'M' && PFW_TEXT_IS(event->cat, PFW_META_CAT) &&
            pfw_text_equal(event->name, pfw_text_of(name));
 }
+
+void pfw_call_args_parse(struct pfw_text members, struct pfw_call_args *args)
+{
+    int64_t value;
+
+    args->present = 0;
+    for (struct pfw_member member; pfw_members_next(&members, &member);) {
+        enum pfw_call_field field = pfw_call_field_of(member.key);
+        if (field < PFW_CALL_FIELDS && pfw_decimal_int(member.value, &value))
+            pfw_call_set(args, field, value);
+    }
+}

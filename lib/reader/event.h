@@ -2,6 +2,7 @@
 #ifndef PFW_READER_EVENT_H
 #define PFW_READER_EVENT_H
 
+#include "format/calls.h"
 #include "reader/scanner.h"
 
 /* Texts are plain JSON, without their quotes or braces; they have no data if absent. */
@@ -29,5 +30,8 @@ char *pfw_event_string_arg(const struct pfw_event *event, const char *key);
 
 /* Whether it is the tracer's own M event of this name. */
 bool pfw_event_is_meta(const struct pfw_event *event, const char *name);
+
+/* The arguments of an MPI call, from members in the scanner's form. */
+void pfw_call_args_parse(struct pfw_text members, struct pfw_call_args *args);
 
 #endif

@@ -65,9 +65,7 @@ static void take_run(const struct pfw_run *run, struct pfw_input *input)
         if (pfw_source_has_world_rank(source) && source->size > input->size)
             input->size = source->size;
     }
-    for (size_t i = 0; i < run->ranks.ranges.count; i++)
-        pfw_rank_set_add_range(&input->ranks, run->ranks.ranges.items[i].first,
-                               run->ranks.ranges.items[i].last);
+    pfw_rank_set_add_all(&input->ranks, &run->ranks);
 }
 
 static int by_rank_then_age(const void *left, const void *right)
@@ -132,7 +130,7 @@ static bool report_unusable(const struct pfw_source *source)
     struct pfw_reader reader;
     struct pfw_event event;
 
-    if (!pfw_reader_open(source->path, 0, false, &reader))
+    if (!pfw_reader_open(source, 0, false, &reader))
         return false;
     while (pfw_reader_next(&reader, &event))
         continue;
@@ -179,12 +177,36 @@ bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
     bool any_directory;
 
     *input = (struct pfw_input){0};
-    if (!pfw_discover(paths, path_count, &input->found, &any_directory))
+    if (!pfw_discover(paths, path_count, false, &input->found, &any_directory))
         return false;
     pfw_runs_find(&input->found, &runs);
     bool ok = choose(&runs, run, any_directory, input);
     pfw_runs_free(&runs);
     return ok;
+}
+
+size_t pfw_input_files_of_rank(const struct pfw_input *input, size_t first)
+{
+    const struct pfw_source *leader = input->chosen.items[first];
+    size_t end = first + 1;
+
+    while (leader->rank != PFW_NO_RANK && end < input->chosen.count &&
+           input->chosen.items[end]->rank == leader->rank &&
+           strcmp(input->chosen.items[end]->spawned_world, leader->spawned_world) == 0)
+        end++;
+    return end - first;
+}
+
+const struct pfw_source *pfw_rank_heir(const struct pfw_source *const sources[], size_t count)
+{
+    const struct pfw_source *heir = sources[0];
+
+    for (size_t i = 1; i < count; i++)
+        if (sources[i]->os_pid == heir->os_pid ||
+            (heir->fate == PFW_FINISHED && sources[i]->parent_pid == heir->parent_pid &&
+             sources[i]->first_ns > heir->last_ns))
+            heir = sources[i];
+    return heir;
 }
 
 void pfw_input_free(struct pfw_input *input)

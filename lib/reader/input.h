@@ -27,6 +27,15 @@ struct pfw_input {
 bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
                       struct pfw_input *input);
 
+/* How many of the chosen files, from this one on, are of one rank. */
+size_t pfw_input_files_of_rank(const struct pfw_input *input, size_t first);
+
+/*
+ * Which of a rank's files tells its fate: the first, unless that process went on by exec or its
+ * script went on to another program. Workers that it forked do not count.
+ */
+const struct pfw_source *pfw_rank_heir(const struct pfw_source *const sources[], size_t count);
+
 void pfw_input_free(struct pfw_input *input);
 
 #endif

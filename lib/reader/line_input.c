@@ -1,21 +1,18 @@
 #include "reader/line_input.h"
 
-#include "base/io.h"
 #include "reader/json_scan.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 /* Reads start small, because many a file is opened only for its first lines. */
 #define FIRST_READ_BYTES (4u << 10)
 #define LARGEST_READ_BYTES (128u << 10)
 
-bool pfw_line_input_open(const char *path, uint64_t offset, struct pfw_line_input *input)
+bool pfw_line_input_open(const struct pfw_source *source, uint64_t offset,
+                         struct pfw_line_input *input)
 {
-    *input = (struct pfw_line_input){.offset = offset, .read_bytes = FIRST_READ_BYTES};
-    input->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (input->fd < 0)
+    *input = (struct pfw_line_input){.read_bytes = FIRST_READ_BYTES};
+    if (!pfw_bytes_open(source, offset, &input->bytes))
         return false;
     pfw_buffer_room(&input->buffer, 0);
     return true;
@@ -32,14 +29,13 @@ static void refill(struct pfw_line_input *input)
     input->consumed = 0;
 
     char *room = pfw_buffer_room(buffer, input->read_bytes + PFW_SCAN_PADDING);
-    ssize_t length = pfw_read_at(input->fd, room, input->read_bytes, input->offset);
+    ssize_t length = pfw_bytes_read(&input->bytes, room, input->read_bytes);
     if (length < 0) {
         input->error_number = errno;
         buffer->length = 0;
         length = 0;
     }
     input->at_end = length == 0;
-    input->offset += (uint64_t)length;
     buffer->length += (size_t)length;
     memset(buffer->data + buffer->length, '\n', PFW_SCAN_PADDING);
     if (input->read_bytes < LARGEST_READ_BYTES)
@@ -78,6 +74,6 @@ enum pfw_line_kind pfw_line_input_next(struct pfw_line_input *input, struct pfw_
 
 void pfw_line_input_close(struct pfw_line_input *input)
 {
-    close(input->fd);
+    pfw_bytes_close(&input->bytes);
     pfw_buffer_free(&input->buffer);
 }

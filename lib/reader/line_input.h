@@ -2,13 +2,12 @@
 #ifndef PFW_READER_LINE_INPUT_H
 #define PFW_READER_LINE_INPUT_H
 
-#include "base/memory.h"
+#include "reader/bytes.h"
 
 #define PFW_LONGEST_LINE (8u << 20)
 
 struct pfw_line_input {
-    int fd;
-    uint64_t offset; /* of the next read */
+    struct pfw_bytes bytes;
     size_t read_bytes;
     struct pfw_buffer buffer;
     size_t consumed;
@@ -24,7 +23,8 @@ enum pfw_line_kind {
 };
 
 /* Returns false with errno set. */
-bool pfw_line_input_open(const char *path, uint64_t offset, struct pfw_line_input *input);
+bool pfw_line_input_open(const struct pfw_source *source, uint64_t offset,
+                         struct pfw_line_input *input);
 
 /* The line is in the form that the scanner takes, and is valid until the next call. */
 enum pfw_line_kind pfw_line_input_next(struct pfw_line_input *input, struct pfw_text *line);

@@ -7,17 +7,19 @@
 
 #define REPORTED_LINES_PER_FILE 20
 
-bool pfw_reader_open(const char *path, uint64_t offset, bool quiet, struct pfw_reader *reader)
+bool pfw_reader_open(const struct pfw_source *source, uint64_t offset, bool quiet,
+                     struct pfw_reader *reader)
 {
-    *reader = (struct pfw_reader){.path = path, .quiet = quiet};
-    return pfw_line_input_open(path, offset, &reader->input) ||
-           pfw_error("cannot read %s: %s", path, strerror(errno));
+    *reader = (struct pfw_reader){.source = source, .quiet = quiet};
+    return pfw_line_input_open(source, offset, &reader->input) ||
+           pfw_error("cannot read %s: %s", source->path, strerror(errno));
 }
 
 static PFW_COLD void skip_line(struct pfw_reader *reader, const char *reason)
 {
     if (++reader->bad_lines <= REPORTED_LINES_PER_FILE && !reader->quiet)
-        pfw_warning("%s:%" PRIu64 ": skipped: %s", reader->path, reader->line_number, reason);
+        pfw_warning("%s:%" PRIu64 ": skipped: %s", reader->source->path, reader->line_number,
+                    reason);
 }
 
 static PFW_COLD void skip_broken_json(struct pfw_reader *reader, const char *reason)
@@ -29,7 +31,7 @@ static PFW_COLD void skip_broken_json(struct pfw_reader *reader, const char *rea
     }
     reader->last_line_cut = true;
     if (!reader->quiet)
-        pfw_warning("%s:%" PRIu64 ": skipped: the last line is cut short", reader->path,
+        pfw_warning("%s:%" PRIu64 ": skipped: the last line is cut short", reader->source->path,
                     reader->line_number);
 }
 
@@ -107,9 +109,13 @@ bool pfw_reader_close(struct pfw_reader *reader)
 
     if (reader->bad_lines > REPORTED_LINES_PER_FILE && !reader->quiet)
         pfw_warning(
-            "%s: skipped %s", reader->path,
+            "%s: skipped %s", reader->source->path,
             pfw_phrase_count(reader->bad_lines - REPORTED_LINES_PER_FILE, "more bad line").text);
     pfw_line_input_close(&reader->input);
+    if (reader->input.bytes.journal_damaged && !reader->quiet)
+        pfw_warning("%s is cut or damaged, so some of the last events are missing",
+                    reader->source->journal_path);
     pfw_fallback_free(&reader->fallback);
-    return !error_number || pfw_error("cannot read %s: %s", reader->path, strerror(error_number));
+    return !error_number ||
+           pfw_error("cannot read %s: %s", reader->source->path, strerror(error_number));
 }

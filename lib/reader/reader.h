@@ -7,7 +7,7 @@
 #include "reader/line_input.h"
 
 struct pfw_reader {
-    const char *path;
+    const struct pfw_source *source;
     bool quiet; /* count bad lines, but do not report them */
     uint64_t line_number;
     uint64_t bad_lines;
@@ -20,7 +20,8 @@ struct pfw_reader {
 };
 
 /* Reading from an offset starts in the middle of some line, so it is only of use when quiet. */
-bool pfw_reader_open(const char *path, uint64_t offset, bool quiet, struct pfw_reader *reader);
+bool pfw_reader_open(const struct pfw_source *source, uint64_t offset, bool quiet,
+                     struct pfw_reader *reader);
 
 /* Returns false at the end. The event's texts are valid until the next call. */
 bool pfw_reader_next(struct pfw_reader *reader, struct pfw_event *event);

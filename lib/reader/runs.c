@@ -1,5 +1,7 @@
 #include "reader/runs.h"
 
+#include "reader/decimal.h"
+
 /* Hosts' clocks differ and ranks start at different times, but by less than this. */
 #define LONGEST_GAP_NS (INT64_C(60) * 1000000000)
 
@@ -33,8 +35,20 @@ static void extend(struct pfw_run *run)
 
     if (pfw_source_has_world_rank(source))
         pfw_rank_set_add(&run->ranks, source->rank);
-    if (source->last_ns > run->last_ns)
-        run->last_ns = source->last_ns;
+
+    /* One that still runs overlaps whatever began after it. */
+    int64_t last_ns = source->fate == PFW_RUNNING ? PFW_TIME_LIMIT_NS : source->last_ns;
+    if (last_ns > run->last_ns)
+        run->last_ns = last_ns;
+}
+
+/* After an exec. */
+static bool continues_a_process(const struct pfw_run *run, const struct pfw_source *source)
+{
+    for (size_t i = 0; source->process_id[0] && i < run->source_count; i++)
+        if (strcmp(run->sources[i].process_id, source->process_id) == 0)
+            return true;
+    return false;
 }
 
 /* The files from `first` on that surely belong together: one launch, or alive at the same time. */
@@ -45,7 +59,8 @@ static struct pfw_run take_group(const struct pfw_source *first, const struct pf
     extend(&group);
     for (const struct pfw_source *next = first + 1; next < end; next++) {
         if (compare_labels(first, next) != 0 ||
-            (!first->launch_id[0] && next->first_ns > group.last_ns))
+            (!first->launch_id[0] && next->first_ns > group.last_ns &&
+             !continues_a_process(&group, next)))
             break;
         extend(&group);
     }

@@ -41,6 +41,11 @@ static void take_header(struct pfw_source *source, const struct pfw_event *event
     take_string(event, "launch", &source->launch_id);
     take_string(event, "host", &source->host);
     take_string(event, "ranks", &source->recorded_ranks);
+    take_string(event, "process", &source->process_id);
+    take_string(event, "kernel", &source->kernel_id);
+    take_string(event, "journal", &source->journal_path);
+    pfw_event_int_arg(event, "inode", &source->written_inode);
+    source->start_ns = event->time_ns;
     source->clock_sync_off = PFW_TEXT_IS(pfw_members_find(event->args, "clock_sync"), "\"off\"");
 }
 
@@ -61,7 +66,8 @@ static void take_times(struct pfw_source *source, const struct pfw_event *event)
 static bool is_compressed(const struct pfw_reader *reader)
 {
     char magic[2];
-    return pfw_read_at(reader->input.fd, magic, 2, 0) == 2 && memcmp(magic, "\x1f\x8b", 2) == 0;
+    return pfw_read_at(reader->input.bytes.fd, magic, 2, 0) == 2 &&
+           memcmp(magic, "\x1f\x8b", 2) == 0;
 }
 
 static bool probe_head(struct pfw_source *source)
@@ -69,7 +75,7 @@ static bool probe_head(struct pfw_source *source)
     struct pfw_reader reader;
     struct pfw_event event;
 
-    if (!pfw_reader_open(source->path, 0, true, &reader))
+    if (!pfw_reader_open(source, 0, true, &reader))
         return false;
     bool compressed = is_compressed(&reader);
     for (int i = 0; i < HEAD_EVENTS && !compressed && pfw_reader_next(&reader, &event); i++) {
@@ -83,7 +89,7 @@ static bool probe_head(struct pfw_source *source)
            (!compressed || pfw_error("%s is compressed; gunzip it first", source->path));
 }
 
-static bool probe_tail(struct pfw_source *source)
+bool pfw_source_probe_tail(struct pfw_source *source)
 {
     struct pfw_reader reader;
     struct pfw_event event;
@@ -93,44 +99,55 @@ static bool probe_tail(struct pfw_source *source)
     for (uint64_t bytes = TAIL_BYTES; !found && bytes < 16 * (uint64_t)PFW_LONGEST_LINE;
          bytes *= 16) {
         uint64_t offset = source->size_bytes > bytes ? source->size_bytes - bytes : 0;
-        if (!pfw_reader_open(source->path, offset, true, &reader))
+        if (!pfw_reader_open(source, offset, true, &reader))
             return false;
-        for (found = offset == 0; pfw_reader_next(&reader, &event); found = true)
+        for (found = offset == 0; pfw_reader_next(&reader, &event); found = true) {
+            int64_t recovered = 0;
             take_times(source, &event);
+            source->ends_cleanly = pfw_event_is_meta(&event, PFW_META_END);
+            source->is_recovered = pfw_event_is_meta(&event, PFW_META_HEARTBEAT) &&
+                                   pfw_event_int_arg(&event, "recovered", &recovered);
+        }
         if (!pfw_reader_close(&reader))
             return false;
     }
     return true;
 }
 
+#define STRINGS_OF(source)                                                                  \
+    {                                                                                       \
+        &(source)->run_id, &(source)->launch_id, &(source)->host, &(source)->spawned_world, \
+            &(source)->recorded_ranks, &(source)->process_id, &(source)->kernel_id,         \
+            &(source)->journal_path                                                         \
+    }
+
 bool pfw_source_probe(struct pfw_source *source)
 {
+    char **strings[] = STRINGS_OF(source);
+
+    for (size_t i = 0; i < PFW_COUNT_OF(strings); i++)
+        *strings[i] = pfw_copy_text(PFW_TEXT(""));
     source->rank = PFW_NO_RANK;
     pfw_rank_file_parse(source->path, &source->rank, &source->size);
-    source->run_id = pfw_copy_text(PFW_TEXT(""));
-    source->launch_id = pfw_copy_text(PFW_TEXT(""));
-    source->host = pfw_copy_text(PFW_TEXT(""));
-    source->spawned_world = pfw_copy_text(PFW_TEXT(""));
-    source->recorded_ranks = pfw_copy_text(PFW_TEXT(""));
 
     if (!probe_head(source))
         return false;
     if (source->format > PFW_FORMAT_VERSION)
         return pfw_error("%s has format version %d, and this pfwtrace reads up to %d; upgrade it",
                          source->path, source->format, PFW_FORMAT_VERSION);
-    return !source->has_times || probe_tail(source);
+    return !source->has_times || pfw_source_probe_tail(source);
 }
 
 void pfw_sources_free(pfw_sources *sources)
 {
     for (size_t i = 0; i < sources->count; i++) {
         struct pfw_source *source = &sources->items[i];
+        char **strings[] = STRINGS_OF(source);
+
+        for (size_t k = 0; k < PFW_COUNT_OF(strings); k++)
+            free(*strings[k]);
         free(source->path);
-        free(source->run_id);
-        free(source->launch_id);
-        free(source->host);
-        free(source->spawned_world);
-        free(source->recorded_ranks);
+        free(source->start_lines);
     }
     free(sources->items);
     *sources = (pfw_sources){0};

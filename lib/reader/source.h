@@ -8,10 +8,17 @@
 
 #define PFW_NO_RANK (-1)
 
+/* What became of the process that wrote a file. */
+enum pfw_fate {
+    PFW_FINISHED, /* also any other tool's */
+    PFW_RUNNING,
+    PFW_DIED,
+};
+
 /* The strings are owned, and empty when unknown. */
 struct pfw_source {
     char *path;
-    uint64_t size_bytes;
+    uint64_t size_bytes; /* that count: not those that a live or dead writer had yet to settle */
     dev_t device;
     ino_t inode;
 
@@ -26,6 +33,18 @@ struct pfw_source {
     char *host;
     char *recorded_ranks;
     bool clock_sync_off;
+    char *process_id;
+    char *kernel_id;
+    int64_t written_inode;
+    int64_t start_ns;
+
+    enum pfw_fate fate;
+    char *journal_path;
+    bool reads_journal;
+    bool has_dead_journal; /* even one that adds nothing */
+    char *start_lines;     /* NULL, unless `path` is a journal whose rank file is gone */
+    bool ends_cleanly;     /* the file itself, by its last line */
+    bool is_recovered;     /* it ends in what a journal held */
 
     bool has_times;
     int64_t first_ns;
@@ -40,8 +59,12 @@ static inline bool pfw_source_has_world_rank(const struct pfw_source *source)
     return source->rank != PFW_NO_RANK && !source->spawned_world[0];
 }
 
-/* Fills in all that follows `inode`. Returns false, with a message, if the file is unusable. */
+/* Fills in what the start of the file tells. Returns false, with a message, if the file is
+ * unusable. */
 bool pfw_source_probe(struct pfw_source *source);
+
+/* Reads the end of the file, and of its journal once `reads_journal` is set. */
+bool pfw_source_probe_tail(struct pfw_source *source);
 
 void pfw_sources_free(pfw_sources *sources);
 

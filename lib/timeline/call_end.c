@@ -1,23 +1,10 @@
 #include "timeline/call_end.h"
 
 #include "reader/decimal.h"
-#include "reader/json_scan.h"
 
 #include <strings.h>
 
 #define LARGEST_SEQ (INT64_MAX >> PFW_ROLE_BITS)
-
-void pfw_call_args_parse(struct pfw_text members, struct pfw_call_args *args)
-{
-    int64_t value;
-
-    args->present = 0;
-    for (struct pfw_member member; pfw_members_next(&members, &member);) {
-        enum pfw_call_field field = pfw_call_field_of(member.key);
-        if (field < PFW_CALL_FIELDS && pfw_decimal_int(member.value, &value))
-            pfw_call_set(args, field, value);
-    }
-}
 
 static bool is_nonblocking(struct pfw_text name)
 {

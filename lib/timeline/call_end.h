@@ -68,9 +68,6 @@ struct pfw_seen_call {
     bool unfinished;
 };
 
-/* The members must be in the scanner's form. */
-void pfw_call_args_parse(struct pfw_text members, struct pfw_call_args *args);
-
 /* Adds the call's ends. Returns how many sends and receives could not be, for want of a number. */
 uint64_t pfw_call_ends_add(struct pfw_sorter *ends, const struct pfw_seen_call *call);
 

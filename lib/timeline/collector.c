@@ -224,6 +224,22 @@ static void take_name(const struct pfw_event *event, char **name)
     }
 }
 
+/* Arguments go out with a span's end. These are of one that never had it. */
+static void add_open_args(struct pfw_collector *collector, const struct pfw_event *event)
+{
+    struct pfw_open_spans *open = &thread_of(collector, event)->open;
+
+    for (size_t i = 0; i < open->offsets.count; i++) {
+        if (pfw_item_start(pfw_open_spans_at(open, i)) != event->time_ns)
+            continue;
+        const struct pfw_item *item =
+            copy_with_args(collector, pfw_open_spans_at(open, i), event->args);
+        pfw_open_spans_remove(open, i);
+        memcpy(pfw_open_spans_push(open, item->entry.size_bytes), item, item->entry.size_bytes);
+        return;
+    }
+}
+
 static uint32_t track_of_call(struct pfw_collector *collector, const struct pfw_event *call)
 {
     size_t index = pfw_map_get(&collector->thread_by_id, (uint64_t)call->pid, (uint64_t)call->tid);
@@ -235,7 +251,6 @@ static uint32_t track_of_call(struct pfw_collector *collector, const struct pfw_
 static void add_meta(struct pfw_collector *collector, const struct pfw_event *event)
 {
     struct pfw_tracks *tracks = collector->tracks;
-    int64_t dropped;
 
     if (pfw_event_is_meta(event, PFW_META_REQUEST)) {
         struct pfw_event call = *event; /* a late note may come from another thread */
@@ -252,11 +267,21 @@ static void add_meta(struct pfw_collector *collector, const struct pfw_event *ev
     } else if (pfw_event_is_meta(event, PFW_META_THREAD_END)) {
         thread_of(collector, event)->ended = true;
         collector->recent_thread = NULL;
-    } else if (pfw_event_is_meta(event, PFW_META_END)) {
-        collector->ended_cleanly = true;
-        if (pfw_event_int_arg(event, "dropped", &dropped) && dropped > 0)
-            collector->dropped_by_tracer = (uint64_t)dropped;
+    } else if (pfw_event_is_meta(event, PFW_META_OPEN)) {
+        add_open_args(collector, event);
     }
+}
+
+/* Returns whether the event's time tells how long the trace goes on. */
+static PFW_COLD bool take_losses(struct pfw_collector *collector, const struct pfw_event *event)
+{
+    int64_t value;
+
+    if (!pfw_event_is_meta(event, PFW_META_END) && !pfw_event_is_meta(event, PFW_META_HEARTBEAT))
+        return true;
+    if (pfw_event_int_arg(event, "dropped", &value) && value > 0)
+        collector->dropped_by_tracer = (uint64_t)value;
+    return !pfw_event_int_arg(event, "stopped", &value) || !value;
 }
 
 void pfw_collector_add(struct pfw_collector *collector, const struct pfw_event *event,
@@ -264,13 +289,13 @@ void pfw_collector_add(struct pfw_collector *collector, const struct pfw_event *
 {
     int64_t end_ns = event->time_ns + (event->dur_ns > 0 ? event->dur_ns : 0);
 
-    if (event->has_time && (end_ns > collector->last_ns || !collector->has_time)) {
+    if (event->has_time && (event->phase != 'M' || take_losses(collector, event)) &&
+        (end_ns > collector->last_ns || !collector->has_time)) {
         collector->last_ns = end_ns;
         collector->has_time = true;
     }
     collector->line_number = line_number;
     collector->position++;
-    collector->ended_cleanly = false;
 
     switch (event->phase) {
     case 'B':
@@ -301,7 +326,6 @@ void pfw_collector_begin_source(struct pfw_collector *collector, const struct pf
     collector->source = source;
     pfw_traffic_begin_source(collector->traffic, source);
     collector->recent_thread = NULL;
-    collector->ended_cleanly = false;
     collector->dropped_by_tracer = 0;
 }
 
@@ -309,8 +333,9 @@ void pfw_collector_end_source(struct pfw_collector *collector)
 {
     const struct pfw_source *source = collector->source;
 
-    if (source->format && pfw_source_has_world_rank(source) && !collector->ended_cleanly)
-        pfw_rank_set_add(&collector->tally->unended_ranks, source->rank);
+    if (source->fate == PFW_RUNNING && source->last_ns > collector->last_ns)
+        collector->last_ns = source->last_ns; /* of the heartbeat, which is not read again */
+    collector->tally->of[PFW_COUNT_JOURNALS] += source->reads_journal;
     pfw_tally_add(collector->tally, PFW_COUNT_DROPPED_BY_TRACER, collector->dropped_by_tracer,
                   source->path, 0);
     pfw_map_free(&collector->thread_by_id);

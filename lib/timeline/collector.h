@@ -25,7 +25,6 @@ struct pfw_collector {
     const struct pfw_source *source;
     uint64_t line_number;
     int64_t position; /* of the event among all of the process */
-    bool ended_cleanly;
     uint64_t dropped_by_tracer;
     bool has_time;
     int64_t last_ns;

@@ -13,6 +13,7 @@ static const struct {
     [PFW_COUNT_SPANS] = {.key = "spans"},
     [PFW_COUNT_INSTANTS] = {.key = "instants"},
     [PFW_COUNT_COUNTER_SAMPLES] = {.key = "counter_samples"},
+    [PFW_COUNT_JOURNALS] = {.key = "journals"},
     [PFW_COUNT_ARROWS] = {.key = "arrows"},
     [PFW_COUNT_MATCHED_MESSAGES] = {.key = "matched_messages"},
     [PFW_COUNT_UNMATCHED_MESSAGES] = {"unmatched_messages", "message",
@@ -60,9 +61,16 @@ const char *pfw_count_key(enum pfw_count kind)
 
 void pfw_tally_report(const struct pfw_tally *tally)
 {
-    if (tally->unended_ranks.ranges.count > 0)
-        pfw_warning("%s did not end cleanly: killed, crashed or still running",
-                    pfw_phrase_ranks(&tally->unended_ranks).text);
+    struct pfw_rank_set died = {0};
+
+    pfw_rank_set_add_all(&died, &tally->unended_ranks);
+    pfw_rank_set_subtract(&died, &tally->running_ranks);
+    if (died.ranges.count > 0)
+        pfw_warning("%s did not end cleanly; `pfwtrace status` says where each stopped",
+                    pfw_phrase_ranks(&died).text);
+    if (tally->running_ranks.ranges.count > 0)
+        pfw_warning("still running: %s", pfw_phrase_ranks(&tally->running_ranks).text);
+    pfw_rank_set_free(&died);
 
     for (size_t kind = 0; kind < PFW_COUNT_KINDS; kind++) {
         char line[24] = "";
@@ -80,4 +88,5 @@ void pfw_tally_report(const struct pfw_tally *tally)
 void pfw_tally_free(struct pfw_tally *tally)
 {
     pfw_rank_set_free(&tally->unended_ranks);
+    pfw_rank_set_free(&tally->running_ranks);
 }

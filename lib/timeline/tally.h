@@ -8,6 +8,7 @@ enum pfw_count {
     PFW_COUNT_SPANS,
     PFW_COUNT_INSTANTS,
     PFW_COUNT_COUNTER_SAMPLES,
+    PFW_COUNT_JOURNALS,
     PFW_COUNT_ARROWS,
     PFW_COUNT_MATCHED_MESSAGES,
     PFW_COUNT_UNMATCHED_MESSAGES,
@@ -31,7 +32,8 @@ struct pfw_tally {
         const char *path;
         uint64_t line; /* 0 if unknown */
     } first[PFW_COUNT_KINDS];
-    struct pfw_rank_set unended_ranks; /* a file of theirs lacks the tracer's end mark */
+    struct pfw_rank_set unended_ranks; /* those that died or still run */
+    struct pfw_rank_set running_ranks;
 };
 
 /* Counts something that will be reported, and remembers where the first one was. */

@@ -22,7 +22,7 @@ static bool read_source(struct builder *builder, const struct pfw_source *source
     struct pfw_reader reader;
     struct pfw_event event;
 
-    if (!pfw_reader_open(source->path, 0, false, &reader))
+    if (!pfw_reader_open(source, 0, false, &reader))
         return false;
     pfw_collector_begin_source(collector, source);
     for (uint64_t count = 0; pfw_reader_next(&reader, &event); count++) {
@@ -31,7 +31,7 @@ static bool read_source(struct builder *builder, const struct pfw_source *source
             continue;
         if (builder->items.spill.failed)
             break;
-        pfw_progress("reading", builder->read_bytes + reader.input.offset,
+        pfw_progress("reading", builder->read_bytes + reader.input.bytes.offset,
                      builder->timeline->input->size_bytes);
     }
     pfw_collector_end_source(collector);
@@ -113,24 +113,17 @@ static bool add_process(struct builder *builder, const struct pfw_source *const 
                                       .items = &builder->items};
     size_t first_track = timeline->tracks.all.count;
     size_t process = pfw_tracks_add_process(&timeline->tracks, sources[0]);
+    const struct pfw_source *heir = pfw_rank_heir(sources, source_count);
     bool ok = true;
 
+    if (heir->fate != PFW_FINISHED && pfw_source_has_world_rank(heir))
+        pfw_rank_set_add(&timeline->tally.unended_ranks, heir->rank);
+    if (heir->fate == PFW_RUNNING && pfw_source_has_world_rank(heir))
+        pfw_rank_set_add(&timeline->tally.running_ranks, heir->rank);
     for (size_t i = 0; ok && i < source_count; i++)
         ok = read_source(builder, sources[i], &collector);
     pfw_collector_finish(&collector);
     return ok && store_process(builder, process, first_track);
-}
-
-static size_t files_of_process(const struct pfw_input *input, size_t first)
-{
-    const struct pfw_source *leader = input->chosen.items[first];
-    size_t end = first + 1;
-
-    while (leader->rank != PFW_NO_RANK && end < input->chosen.count &&
-           input->chosen.items[end]->rank == leader->rank &&
-           strcmp(input->chosen.items[end]->spawned_world, leader->spawned_world) == 0)
-        end++;
-    return end - first;
 }
 
 static bool store_arrows(struct builder *builder)
@@ -197,7 +190,7 @@ bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_sort_lim
     pfw_sorter_init(limits, &builder.items);
     pfw_traffic_init(limits, &timeline->tracks, &timeline->tally, &timeline->traffic);
     for (size_t first = 0, count; ok && first < input->chosen.count; first += count) {
-        count = files_of_process(input, first);
+        count = pfw_input_files_of_rank(input, first);
         ok = add_process(&builder, input->chosen.items + first, count);
     }
     ok = ok && store_arrows(&builder);

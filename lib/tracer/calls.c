@@ -26,8 +26,7 @@ static void end_poll_run(struct pfw_thread *thread)
 
     pfw_poll_run_record(&ring->polls, (void *)record);
     pfw_publish(ring, record, PFW_RECORD_CALL, record->name, record->time_ns, record->size_bytes);
-    atomic_signal_fence(memory_order_seq_cst); /* after a kill, it is in one place or both */
-    ring->polls.start_ns = 0;
+    PFW_SHOW(ring->polls.start_ns, 0); /* after a kill, the run is in one place or both */
 }
 
 PFW_HOT_INLINE uint32_t name_of(struct pfw_thread *thread, const struct pfw_layer_call *call)
@@ -100,13 +99,14 @@ PFW_HOT_INLINE void add_poll(struct pfw_ring *ring, const struct pfw_layer_call 
 {
     struct pfw_poll_run *run = &ring->polls;
 
-    if (!run->start_ns)
-        *run = (struct pfw_poll_run){.name = ring->call.name};
-    run->end_ns = call->end_ns;
+    if (!run->start_ns) {
+        run->count = run->inside_ns = 0;
+        PFW_SHOW(run->name, ring->call.name);
+    }
+    PFW_SHOW(run->end_ns, call->end_ns);
     run->inside_ns += call->end_ns - call->start_ns;
-    atomic_signal_fence(memory_order_seq_cst);
     if (run->count++ == 0)
-        run->start_ns = call->start_ns;
+        PFW_SHOW(run->start_ns, call->start_ns);
 }
 
 void pfwtrace_layer_end(const struct pfw_layer_call *call)

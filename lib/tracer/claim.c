@@ -2,6 +2,7 @@
 
 #include "format/args.h"
 #include "tracer/files.h"
+#include "tracer/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,14 +42,14 @@ static bool is_live(int fd, const char *path, const struct stat *status)
     return lstat(path, &now_there) != 0 || !pfw_same_file(status, &now_there);
 }
 
-static bool is_of_launch(int fd, const char *launch_id)
+static bool header_says(int fd, const char *key, const char *id)
 {
     char head[PEEK_BYTES];
     char member[(PFW_ID_LIMIT + 16) * PFW_ESCAPE_GROWTH];
-    struct pfw_arg launch = pfw_arg_string("launch", launch_id);
+    struct pfw_arg wanted = pfw_arg_string(key, id);
 
-    ssize_t length = launch_id[0] ? pread(fd, head, sizeof head, 0) : 0;
-    size_t member_length = (size_t)(pfw_put_args(member, &launch, 1) - member);
+    ssize_t length = id[0] ? pread(fd, head, sizeof head, 0) : 0;
+    size_t member_length = (size_t)(pfw_put_args(member, &wanted, 1) - member);
     return length > 0 && memmem(head, (size_t)length, member, member_length);
 }
 
@@ -92,8 +93,10 @@ static bool move_aside(const char *dir, const struct pfw_identity *identity, con
         return false;
     close(placeholder);
 
-    if (rename(path, aside) == 0)
+    if (rename(path, aside) == 0) {
+        pfw_journal_rename(path, aside);
         return true;
+    }
     unlink(aside);
     return false;
 }
@@ -125,14 +128,17 @@ static bool dispose_of(const char *dir, const struct pfw_identity *identity, con
     if (fd < 0)
         return fd == -ENOENT;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && !is_live(fd, path, &status) &&
-        !is_of_launch(fd, identity->launch_id)) {
+        !header_says(fd, "launch", identity->launch_id) &&
+        !header_says(fd, "process", identity->process_id)) {
         if (status.st_size == 0)
             freed = unlink(path) == 0;
-        else if (ended_cleanly(fd, status.st_size))
+        else if (ended_cleanly(fd, status.st_size) && !pfw_journal_has_more(path))
             freed = *replaces = name_replaced(path, replaced) && rename(path, replaced) == 0;
         else
             freed = move_aside(dir, identity, path, status.st_mtime);
     }
+    if (*replaces)
+        pfw_journal_rename(path, NULL);
     close(fd);
     return freed;
 }

@@ -11,7 +11,7 @@
  *
  * With as_main, that is the rank's own name if it can be had: an earlier run's file is replaced if
  * it ended cleanly, and moved aside if not. Otherwise, or while that file is live or belongs to
- * this launch, the name carries the pid.
+ * this launch or to this process before an exec, the name carries the pid.
  */
 int pfw_claim_file(const char *dir, const struct pfw_identity *identity, bool as_main,
                    char path[PATH_MAX], bool *replaces);

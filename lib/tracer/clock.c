@@ -1,8 +1,8 @@
 #include "tracer/clock.h"
 
-#include <fcntl.h>
+#include "format/kernel.h"
+
 #include <time.h>
-#include <unistd.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
@@ -46,13 +46,9 @@ static const bool has_counter = true;
 static bool kernel_uses(struct pfw_text source)
 {
     char text[32];
-    int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                  O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t length = read(fd, text, sizeof text);
-    close(fd);
-    return length > 0 && pfw_text_equal((struct pfw_text){text, (size_t)length}, source);
+    size_t length = pfw_read_small_file(
+        "/sys/devices/system/clocksource/clocksource0/current_clocksource", text, sizeof text);
+    return pfw_text_equal((struct pfw_text){text, length}, source);
 }
 #else
 static const bool has_counter = false;

@@ -44,7 +44,8 @@ static void apply_variables(void)
     }
 
     /* The program may change its environment later. */
-    const char **strings[] = {&pfw_settings.dir, &pfw_settings.ranks, &pfw_settings.include,
+    const char **strings[] = {&pfw_settings.dir,     &pfw_settings.journal_dir,
+                              &pfw_settings.ranks,   &pfw_settings.include,
                               &pfw_settings.exclude, &pfw_settings.run_id};
     for (size_t i = 0; i < PFW_COUNT_OF(strings); i++)
         if (*strings[i])

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 int pfw_open(const char *path, int flags)
@@ -45,10 +46,21 @@ int pfw_make_directories(char *path)
     return make_directory(path);
 }
 
-int pfw_write_at(int fd, const char *data, size_t length, off_t offset)
+int pfw_write_at(int fd, struct pfw_text *parts, size_t count, off_t offset)
 {
-    while (length > 0) {
-        ssize_t written = pwrite(fd, data, length, offset);
+    for (;;) {
+        struct iovec vectors[PFW_MOST_PARTS];
+        int used = 0;
+
+        for (size_t i = 0; i < count; i++) {
+            memcpy(&vectors[used].iov_base, &parts[i].data, sizeof parts[i].data); /* drops const */
+            vectors[used].iov_len = parts[i].length;
+            used += parts[i].length > 0;
+        }
+        if (used == 0)
+            return 0;
+
+        ssize_t written = pwritev(fd, vectors, used, offset);
         if (written < 0 && errno == EINTR)
             continue;
         if (written <= 0) {
@@ -56,9 +68,11 @@ int pfw_write_at(int fd, const char *data, size_t length, off_t offset)
             pfw_guard_absorb(error);
             return -error;
         }
-        data += written;
-        length -= (size_t)written;
         offset += written;
+        for (size_t i = 0, left = (size_t)written; i < count; i++) {
+            size_t taken = left < parts[i].length ? left : parts[i].length;
+            parts[i] = (struct pfw_text){parts[i].data + taken, parts[i].length - taken};
+            left -= taken;
+        }
     }
-    return 0;
 }

@@ -2,8 +2,8 @@
 #ifndef PFW_TRACER_FILES_H
 #define PFW_TRACER_FILES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "format/text.h"
+
 #include <sys/stat.h>
 
 /* Closed on exec, and never 0, 1 or 2, which the program's own output could find. */
@@ -12,7 +12,9 @@ int pfw_open(const char *path, int flags);
 /* Like mkdir -p. The path is changed while this runs. */
 int pfw_make_directories(char *path);
 
-int pfw_write_at(int fd, const char *data, size_t length, off_t offset);
+/* Writes the parts one after another, using them up. */
+#define PFW_MOST_PARTS 4
+int pfw_write_at(int fd, struct pfw_text *parts, size_t count, off_t offset);
 
 static inline bool pfw_same_file(const struct stat *a, const struct stat *b)
 {

@@ -3,7 +3,6 @@
 #include "format/text.h"
 #include "format/values.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 
 #define ID_BYTES (PFW_ID_LIMIT + 1)
 #define ANCESTORS_SEARCHED 8
+#define FIELDS_FROM_NAME_TO_START_TIME 20 /* in /proc/PID/stat */
 
 static const char *variable(const char *name)
 {
@@ -93,18 +93,12 @@ static bool id_from_slurm(struct pfw_identity *identity)
     return true;
 }
 
-/* Reads the start of /proc/PID/NAME, and ends it with a NUL. */
 static size_t read_proc(long pid, const char *name, char *text, size_t text_size)
 {
-    snprintf(text, text_size, "/proc/%ld/%s", pid, name);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, text_size - 1);
+    char path[64];
 
-    if (fd >= 0)
-        close(fd);
-    length = length < 0 ? 0 : length;
-    text[length] = '\0';
-    return (size_t)length;
+    snprintf(path, sizeof path, "/proc/%ld/%s", pid, name);
+    return pfw_read_small_file(path, text, text_size);
 }
 
 /* MPICH's launcher sets no id, but its proxy on each host is told the same address to call. */
@@ -167,4 +161,22 @@ void pfw_launcher_identify(struct pfw_identity *identity)
         rank_from_slurm(identity);
     find_ids(identity);
     find_spawned_world(identity);
+    pfw_kernel_id(identity->kernel_id);
+}
+
+void pfw_process_identify(struct pfw_identity *identity)
+{
+    char text[1024];
+
+    pfw_read_small_file("/proc/self/stat", text, sizeof text);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START_TIME; i++)
+        field = strchr(field + 1, ' ');
+
+    identity->process_id[0] = '\0';
+    if (!field)
+        return;
+    uint64_t hash = pfw_hash_text((uint64_t)getpid(), pfw_text_of(identity->kernel_id));
+    snprintf(identity->process_id, sizeof identity->process_id, "%016" PRIx64,
+             pfw_hash_mix(hash, strtoull(field, NULL, 10)));
 }

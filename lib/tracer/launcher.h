@@ -2,6 +2,7 @@
 #ifndef PFW_TRACER_LAUNCHER_H
 #define PFW_TRACER_LAUNCHER_H
 
+#include "format/kernel.h"
 #include "format/rank_file.h"
 
 enum pfw_rank_source {
@@ -23,8 +24,14 @@ struct pfw_identity {
     char launch_id[PFW_ID_LIMIT + 1];
     /* Names the MPI_COMM_WORLD of a process that MPI_Comm_spawn started; else empty. */
     char spawned_world[PFW_ID_LIMIT + 1];
+    /* Hashes that tell this kernel from all others, and this process, also after an exec. */
+    char kernel_id[PFW_HASH_TEXT_BYTES];
+    char process_id[PFW_HASH_TEXT_BYTES];
 };
 
 void pfw_launcher_identify(struct pfw_identity *identity);
+
+/* Call it again after a fork. */
+void pfw_process_identify(struct pfw_identity *identity);
 
 #endif

@@ -4,8 +4,10 @@
 #include "tracer/environment.h"
 #include "tracer/events.h"
 #include "tracer/files.h"
+#include "tracer/flusher.h"
 #include "tracer/guard.h"
 #include "tracer/logdir.h"
+#include "tracer/signals.h"
 #include "tracer/warn.h"
 #include "tracer/writer.h"
 
@@ -22,6 +24,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool started;
 static bool opened; /* the first event has come, and with it the attempt to make a file */
 static bool expects_mpi;
+static bool mpi_has_started;
+static bool catches_signals;
 static bool exiting;
 static struct pfw_destination destination;
 static pthread_key_t exit_key;
@@ -34,6 +38,10 @@ static pid_t loading_pid;
 static pid_t own_pid;
 static pthread_t forking_thread;
 static bool forked_inside_spans;
+static bool forking_inside_spans; /* the ring is shared with the parent, so the child cannot look */
+
+/* Not NULL in a program that is linked with MPI. */
+extern int PMPI_Initialized(int *flag) __attribute__((weak));
 
 static void enter(struct pfw_guard *guard)
 {
@@ -116,6 +124,8 @@ static void before_fork(void)
 
     enter(&guard);
     fork_guard = guard;
+    forking_inside_spans =
+        pfw_process_inherited_spans() || (pfw_local.owned && pfw_local.owned->ring->depth > 0);
     pfw_writer_before_fork();
 }
 
@@ -130,13 +140,13 @@ static void after_fork_in_parent(void)
 /* The child starts afresh, in a file of its own. What is buffered is the parent's to write. */
 static void after_fork_in_child(void)
 {
-    forked_inside_spans =
-        pfw_process_inherited_spans() || (pfw_local.owned && pfw_local.owned->ring->depth > 0);
+    forked_inside_spans = forking_inside_spans;
     forking_thread = pthread_self();
     pfw_local.owned = NULL;
     if (has_exit_key)
         pthread_setspecific(exit_key, NULL);
     pfw_threads_forget();
+    pfw_flusher_forget();
     pfw_writer_after_fork(true);
 
     own_pid = getpid();
@@ -162,6 +172,9 @@ static void start_locked(void)
     /* A path that is too long fails, and is warned of, when the file is made. */
     pfw_logdir_resolve(pfw_settings.dir ? pfw_settings.dir : "", starting_dir,
                        destination.identity.run_id, destination.dir);
+    if (pfw_settings.journal_dir)
+        pfw_logdir_resolve(pfw_settings.journal_dir, starting_dir, destination.identity.run_id,
+                           destination.journal_dir);
     apply_rank();
 
     if (pfw_settings.enable) {
@@ -182,22 +195,57 @@ void pfw_process_start(void)
     leave(&guard);
 }
 
+static int flush_locked(int signal_number)
+{
+    pfw_threads_beat(signal_number);
+    int result = pfw_threads_drain(PFW_DRAIN_FLUSH);
+    pfw_writer_publish();
+    return result;
+}
+
+static bool on_tick(int signal_number)
+{
+    struct pfw_guard guard;
+
+    enter(&guard);
+    if (!pfw_is_off())
+        flush_locked(signal_number);
+    bool goes_on = !pfw_is_off() && (pfw_threads_live() > 0 || !pfw_main_thread_is_gone());
+    if (!goes_on)
+        pfw_flusher_forget();
+    leave(&guard);
+    return goes_on;
+}
+
+static void catch_signals(void)
+{
+    catches_signals = true;
+    pfw_signals_catch(!mpi_has_started && (expects_mpi || PMPI_Initialized ||
+                                           destination.identity.source == PFW_RANK_FROM_LAUNCHER));
+}
+
 static struct pfw_thread *attach_locked(void)
 {
     start_locked();
     if (pfw_is_off())
         return NULL;
-    if (!opened)
+    if (!opened) {
+        pfw_process_identify(&destination.identity);
         pfw_writer_open(&destination);
+    }
     opened = true;
+    pfw_flusher_start(on_tick);
 
     struct pfw_thread *thread = pfw_thread_acquire();
     if (!thread) {
         PFW_WARN_ONCE("no memory for a thread's buffer; its events are dropped");
         pfw_writer_count_dropped(1);
-    } else if (has_exit_key) {
-        pthread_setspecific(exit_key, thread);
+        return NULL;
     }
+    if (has_exit_key)
+        pthread_setspecific(exit_key, thread);
+    if (thread->journal_index == PFW_NO_RING && !catches_signals)
+        catch_signals();
     return thread;
 }
 
@@ -266,6 +314,9 @@ void pfw_process_set_rank(int rank, int size)
         if (news)
             follow_rank();
     }
+    mpi_has_started = true;
+    if (catches_signals)
+        catch_signals();
     leave(&guard);
 }
 
@@ -313,9 +364,9 @@ int pfw_process_flush(bool mark_end)
         return -EDEADLK;
     enter(&guard);
     if (opened && !pfw_is_off()) {
-        result = pfw_threads_drain(PFW_DRAIN_FLUSH);
-        if (result == 0 && mark_end)
-            result = pfw_writer_end(false);
+        result = flush_locked(0);
+        int end_result = mark_end ? pfw_writer_end(false) : 0;
+        result = result < 0 ? result : end_result;
     }
     leave(&guard);
     return result;

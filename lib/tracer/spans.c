@@ -16,6 +16,13 @@ PFW_HOT_INLINE struct pfw_thread *enter_open_span(void)
                : pfw_enter();
 }
 
+PFW_HOT_INLINE void set_frame(struct pfw_frame *frame, struct pfw_frame value)
+{
+    frame->args_offset = value.args_offset;
+    PFW_SHOW(frame->name, value.name);
+    PFW_SHOW(frame->token, value.token);
+}
+
 /* A span that is filtered out or paused gets a frame too, so that its end finds it. */
 PFW_HOT_INLINE int64_t open_span(struct pfw_thread *thread, const char *name, const char *cat,
                                  const char *file, int line)
@@ -40,7 +47,8 @@ PFW_HOT_INLINE int64_t open_span(struct pfw_thread *thread, const char *name, co
     } else {
         token = --thread->last_unrecorded_token;
     }
-    ring->frames[ring->depth++] = (struct pfw_frame){offset, ring->open_args_bytes, token};
+    set_frame(&ring->frames[ring->depth], (struct pfw_frame){offset, ring->open_args_bytes, token});
+    PFW_SHOW(ring->depth, ring->depth + 1);
     return token;
 }
 
@@ -82,10 +90,12 @@ static void close_any_span(struct pfw_thread *thread, uint32_t index)
 
     memmove(args, args + args_bytes, ring->open_args_bytes - args_end);
     ring->open_args_bytes -= args_bytes;
-    for (ring->depth--; index < ring->depth; index++) {
-        ring->frames[index] = ring->frames[index + 1];
-        ring->frames[index].args_offset -= args_bytes;
+    for (; index + 1 < ring->depth; index++) {
+        frame = ring->frames[index + 1];
+        frame.args_offset -= args_bytes;
+        set_frame(&ring->frames[index], frame);
     }
+    PFW_SHOW(ring->depth, index);
 }
 
 PFW_HOT_INLINE void close_innermost_span(struct pfw_thread *thread)
@@ -100,7 +110,7 @@ PFW_HOT_INLINE void close_innermost_span(struct pfw_thread *thread)
     int64_t end_ns = pfw_clock_read(&thread->clock);
     struct pfw_record *record = pfw_reserve(thread, sizeof *record);
     pfw_publish(ring, record, PFW_RECORD_END, frame->name, end_ns, sizeof *record);
-    ring->depth--;
+    PFW_SHOW(ring->depth, ring->depth - 1);
 }
 
 static PFW_COLD void close_outer_span_by_name(struct pfw_thread *thread, const char *name)

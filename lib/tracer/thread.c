@@ -1,5 +1,6 @@
 #include "tracer/thread.h"
 
+#include "tracer/drain.h"
 #include "tracer/environment.h"
 #include "tracer/guard.h"
 #include "tracer/writer.h"
@@ -8,7 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static struct pfw_thread *all_threads;
+static struct pfw_thread *all_threads; /* oldest first */
+static struct pfw_thread **last_link = &all_threads;
+static size_t live_count;
 static struct pfw_thread *unused_threads;
 
 /* Not malloc: this may run in a signal handler, and pages that are never touched cost nothing. */
@@ -28,15 +31,18 @@ static struct pfw_thread *create_thread(void)
     struct pfw_thread *thread = map_zeros(sizeof *thread);
     if (!thread)
         return NULL;
-    thread->ring = map_zeros(ring_bytes());
+    thread->ring = pfw_writer_add_ring(ring_bytes(), &thread->journal_index);
+    if (!thread->ring)
+        thread->ring = map_zeros(ring_bytes());
     if (!thread->ring) {
         munmap(thread, sizeof *thread);
         return NULL;
     }
     thread->ring->capacity_bytes = pfw_settings.buffer_bytes;
     pthread_mutex_init(&thread->drain_lock, NULL);
-    thread->next = all_threads;
-    all_threads = thread;
+    thread->next = NULL;
+    *last_link = thread;
+    last_link = &thread->next;
     return thread;
 }
 
@@ -46,79 +52,24 @@ struct pfw_thread *pfw_thread_acquire(void)
     if (!thread)
         return NULL;
     unused_threads = thread->next_unused;
+    live_count++;
 
     /* The names and the clock's rate stay: the next thread most likely runs the same code. */
     thread->untracked_depth = 0;
     thread->exit_rounds = 0;
     thread->ring->tid = (int32_t)syscall(SYS_gettid);
-    thread->ring->depth = 0;
-    thread->ring->open_args_bytes = 0;
-    thread->ring->polls.start_ns = 0;
-    thread->ring->call.start_ns = 0;
     return thread;
 }
 
 void pfw_thread_release(struct pfw_thread *thread)
 {
+    live_count--;
+    thread->ring->depth = 0;
+    thread->ring->open_args_bytes = 0;
+    thread->ring->polls.start_ns = 0;
+    thread->ring->call.start_ns = 0;
     thread->next_unused = unused_threads;
     unused_threads = thread;
-}
-
-static void drop_records(struct pfw_ring *ring, uint32_t head)
-{
-    uint64_t count = 0;
-
-    for (; ring->cursor.tail < head; count++)
-        ring->cursor.tail += pfw_ring_record(ring, ring->cursor.tail)->size_bytes;
-    pfw_writer_count_dropped(count);
-}
-
-/* Leaves start_ns 0 if there is no call, or if it changed meanwhile. */
-static void copy_call(const struct pfw_ring *ring, struct pfw_open_call *copy)
-{
-    int64_t start_ns = atomic_load_explicit(&ring->call.start_ns, memory_order_acquire);
-
-    if (start_ns)
-        memcpy(copy, &ring->call, sizeof *copy);
-    PFW_LOAD_FENCE();
-    bool same = start_ns == atomic_load_explicit(&ring->call.start_ns, memory_order_relaxed);
-    atomic_init(&copy->start_ns, same ? start_ns : 0);
-}
-
-static int drain_locked(struct pfw_thread *thread, enum pfw_drain how)
-{
-    struct pfw_ring *ring = thread->ring;
-    struct pfw_open_call *call = &thread->call_copy;
-
-    copy_call(ring, call);
-    uint32_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
-    for (bool done = false; !done;) {
-        struct pfw_ring_cursor cursor = ring->cursor;
-        int rank = pfw_writer_rank();
-        char *end = thread->text +
-                    pfw_format_records(ring, rank, head, PFW_WRITE_BYTES, &cursor, thread->text);
-
-        done = cursor.tail == head && end < thread->text + PFW_WRITE_BYTES;
-        if (done && how == PFW_DRAIN_FINAL)
-            end = pfw_put_poll_run(end, ring, rank, &cursor);
-        if (done && call->start_ns && how != PFW_DRAIN_LAP &&
-            (!call->may_poll || how == PFW_DRAIN_FINAL))
-            end = pfw_put_open_call(end, ring, rank, call, &cursor);
-        if (end == thread->text)
-            break;
-
-        int result = pfw_writer_append(rank, thread->text, (size_t)(end - thread->text));
-        if (result < 0) {
-            if (how != PFW_DRAIN_FLUSH)
-                drop_records(ring, head);
-            return result;
-        }
-        if (result == PFW_RANK_CHANGED)
-            done = false;
-        else
-            ring->cursor = cursor;
-    }
-    return 0;
 }
 
 int pfw_threads_drain(enum pfw_drain how)
@@ -127,12 +78,37 @@ int pfw_threads_drain(enum pfw_drain how)
 
     for (struct pfw_thread *thread = all_threads; thread; thread = thread->next) {
         pthread_mutex_lock(&thread->drain_lock);
-        int result = drain_locked(thread, how);
+        int result = pfw_drain(thread, how);
         pthread_mutex_unlock(&thread->drain_lock);
         if (!first_error)
             first_error = result;
     }
     return first_error;
+}
+
+size_t pfw_threads_live(void)
+{
+    return live_count;
+}
+
+void pfw_threads_beat(int signal_number)
+{
+    static char line[PFW_HEARTBEAT_BYTES + PFW_LINE_BYTES];
+    struct pfw_arg args[PFW_LOSS_ARGS + 1] = {[PFW_LOSS_ARGS] =
+                                                  pfw_arg_int("signal", signal_number)};
+    size_t room = pfw_writer_heartbeat_room();
+    const char *limit = line + (room > strlen("]}}\n") ? room - strlen("]}}\n") : 0);
+
+    pfw_writer_losses(args);
+    char *out = pfw_heartbeat_begin(line, pfw_writer_rank(), getpid(), pfw_clock_system_ns(), args,
+                                    PFW_LOSS_ARGS + (signal_number != 0));
+    for (struct pfw_thread *thread = all_threads; thread; thread = thread->next) {
+        pthread_mutex_lock(&thread->drain_lock);
+        pfw_snapshot_take(thread->ring, &thread->snapshot);
+        out = pfw_heartbeat_add(out, limit, thread->ring, &thread->snapshot);
+        pthread_mutex_unlock(&thread->drain_lock);
+    }
+    pfw_writer_set_heartbeat((struct pfw_text){line, (size_t)(pfw_heartbeat_end(out) - line)});
 }
 
 void pfw_thread_start_lap(struct pfw_thread *thread, enum pfw_drain how)
@@ -141,9 +117,8 @@ void pfw_thread_start_lap(struct pfw_thread *thread, enum pfw_drain how)
 
     pfw_guard_enter(&guard);
     pthread_mutex_lock(&thread->drain_lock);
-    drain_locked(thread, how);
-    atomic_store_explicit(&thread->ring->head, 0, memory_order_relaxed); /* the lock orders it */
-    thread->ring->cursor.tail = 0;
+    pfw_drain(thread, how);
+    pfw_drain_rewind(thread);
     pthread_mutex_unlock(&thread->drain_lock);
     pfw_guard_leave(&guard);
 }
@@ -157,4 +132,6 @@ void pfw_threads_forget(void)
         munmap(thread, sizeof *thread);
     }
     unused_threads = NULL;
+    last_link = &all_threads;
+    live_count = 0;
 }

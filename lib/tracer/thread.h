@@ -1,12 +1,12 @@
 /*
- * What the tracer keeps for each thread, and the draining of its ring into the rank file.
+ * What the tracer keeps for each thread.
  * When a thread ends its state waits for the next one, so memory follows the most threads that
  * were ever alive at once.
  */
 #ifndef PFW_TRACER_THREAD_H
 #define PFW_TRACER_THREAD_H
 
-#include "format/lines.h"
+#include "format/heartbeat.h"
 #include "tracer/clock.h"
 #include "tracer/layer.h"
 
@@ -15,15 +15,6 @@
 #define PFW_WRITE_BYTES (256u << 10)
 #define PFW_ADDRESS_SLOT_BITS 10
 #define PFW_CONTENT_SLOTS 8192 /* more than the smallest names could fill */
-
-/* The thread sanitizer refuses fences. x86-64 orders stores, and loads, without one. */
-#if defined(__x86_64__)
-#define PFW_STORE_FENCE() atomic_signal_fence(memory_order_release)
-#define PFW_LOAD_FENCE() atomic_signal_fence(memory_order_acquire)
-#else
-#define PFW_STORE_FENCE() atomic_thread_fence(memory_order_release)
-#define PFW_LOAD_FENCE() atomic_thread_fence(memory_order_acquire)
-#endif
 
 struct pfw_thread {
     /* Only the owning thread touches these. */
@@ -40,10 +31,11 @@ struct pfw_thread {
     /* Under the process's lock. */
     struct pfw_thread *next;
     struct pfw_thread *next_unused;
+    uint32_t journal_index; /* of the ring, or PFW_NO_RING */
 
     /* Held to move the ring's tail, to use `text`, and to change names that records refer to. */
     pthread_mutex_t drain_lock;
-    struct pfw_open_call call_copy;
+    struct pfw_snapshot snapshot;
     char text[PFW_WRITE_BYTES + PFW_LINE_BYTES];
 };
 
@@ -61,6 +53,11 @@ void pfw_thread_release(struct pfw_thread *thread);
 
 /* Writes out every ring. Returns 0 or -errno. */
 int pfw_threads_drain(enum pfw_drain how);
+
+/* Gives the writer a new heartbeat. The signal is the one that the process is dying of, or 0. */
+void pfw_threads_beat(int signal_number);
+
+size_t pfw_threads_live(void);
 
 /* In a forked child: lets go of the parent's rings without writing them. */
 void pfw_threads_forget(void);

@@ -1,255 +1,143 @@
 #include "tracer/writer.h"
 
-#include "format/lines.h"
-#include "tracer/claim.h"
+#include "format/heartbeat.h"
 #include "tracer/clock.h"
-#include "tracer/environment.h"
-#include "tracer/files.h"
+#include "tracer/journal.h"
 #include "tracer/warn.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#define SETTLED_BYTES (1 << 20) /* a file this large is taken to be staying */
-
-struct rank_file {
-    int fd; /* -1 if there is no file */
-    char path[PATH_MAX];
-    struct stat inode;
-    off_t header_bytes;
-    off_t size_bytes;
-    int size;      /* of the job */
-    bool as_main;  /* as asked for, whichever name was granted */
-    bool replaces; /* see pfw_claim_settle */
-};
+#define END_MARK_BYTES 512
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct rank_file file = {.fd = -1};
-static int failure;     /* -errno of what stopped the writing */
+static struct pfw_trace_file file = {.fd = -1};
+static int failure;     /* -errno of what stopped the events */
+static bool has_gap;    /* and some have been dropped for it */
 static bool marked_end; /* the last line is the end mark */
 static bool closed;
-static atomic_int current_rank; /* changes under the lock; pfw_writer_append checks it again */
+static atomic_int current_rank; /* changes under the lock; pfw_writer_advance checks it again */
 static _Atomic uint64_t dropped_events;
 
-/* Static, because a thread or signal handler may have little stack. */
-static char scratch[2 * PFW_LINE_BYTES];
+static char heartbeat[PFW_HEARTBEAT_BYTES];
+static size_t heartbeat_length;
+static bool heartbeat_written;
 
-static void settle(struct rank_file *target, bool restore)
+static void commit(uint32_t ring_index, struct pfw_ring_cursor cursor)
 {
-    if (target->replaces)
-        pfw_claim_settle(target->path, restore);
-    target->replaces = false;
+    pfw_journal_commit(&(struct pfw_commit){.file_bytes = file.size_bytes,
+                                            .dropped_events = dropped_events,
+                                            .rank = current_rank,
+                                            .stopped = has_gap,
+                                            .ring = ring_index,
+                                            .cursor = cursor});
 }
 
-static int append_to(struct rank_file *target, const char *lines, size_t length)
+static void commit_file(void)
 {
-    int result = pfw_write_at(target->fd, lines, length, target->size_bytes);
-    if (result == 0)
-        target->size_bytes += (off_t)length;
-    else
-        (void)!ftruncate(target->fd, target->size_bytes); /* or else readers skip the torn line */
-    return result;
-}
-
-static int write_header(struct rank_file *target, const struct pfw_destination *destination)
-{
-    const struct pfw_identity *identity = &destination->identity;
-    char host[PFW_ID_LIMIT + 1] = "";
-    gethostname(host, sizeof host - 1);
-
-    struct pfw_arg args[] = {
-        pfw_arg_int("format", PFW_FORMAT_VERSION),
-        pfw_arg_string("version", PFW_VERSION),
-        pfw_arg_int("rank", identity->rank),
-        pfw_arg_int("size", identity->size),
-        pfw_arg_string("launch", identity->launch_id),
-        pfw_arg_string("run", identity->run_id),
-        pfw_arg_string("host", host),
-        pfw_arg_int("os_pid", getpid()),
-        pfw_arg_int("parent_pid", getppid()),
-        pfw_arg_string("spawned", identity->spawned_world),
-        pfw_arg_string("program", program_invocation_short_name),
-        pfw_arg_string("clock", pfw_clock_name()),
-        pfw_arg_string("clock_sync",
-                       (const char *[]){"auto", "on", "off"}[pfw_settings.clock_sync]),
-        pfw_arg_string("ranks", pfw_settings.ranks ? pfw_settings.ranks : "all"),
-    };
-    char *end = pfw_put_meta_line(PFW_PUT(scratch, "[\n"), PFW_META_START, identity->rank, getpid(),
-                                  destination->start_ns, args, PFW_COUNT_OF(args));
-    target->header_bytes = end - scratch;
-    return append_to(target, scratch, (size_t)target->header_bytes);
-}
-
-static void remove_file(struct rank_file *target)
-{
-    unlink(target->path);
-    settle(target, true);
-    close(target->fd);
-    target->fd = -1;
-}
-
-static int create_file(const struct pfw_destination *destination, struct rank_file *created)
-{
-    *pfw_put_text(scratch, pfw_text_of(destination->dir)) = '\0';
-    int result = pfw_make_directories(scratch);
-    if (result == 0)
-        result = pfw_claim_file(destination->dir, &destination->identity, destination->as_main,
-                                created->path, &created->replaces);
-    if (result < 0)
-        return result;
-
-    created->fd = result;
-    created->size_bytes = 0;
-    created->size = destination->identity.size;
-    created->as_main = destination->as_main;
-    result = fstat(created->fd, &created->inode) == 0 ? write_header(created, destination) : -errno;
-    if (result < 0)
-        remove_file(created);
-    return result;
+    commit(PFW_NO_RING, (struct pfw_ring_cursor){0});
 }
 
 void pfw_writer_open(const struct pfw_destination *destination)
 {
     pthread_mutex_lock(&lock);
     current_rank = destination->identity.rank;
-    failure = create_file(destination, &file);
+    failure = pfw_trace_file_create(destination, &file);
+    if (!failure) {
+        pfw_journal_open(file.fd, file.path, destination->journal_dir, destination->start_ns);
+        failure = pfw_trace_file_write_header(&file, destination);
+    }
+    if (failure && file.fd >= 0) {
+        pfw_journal_remove();
+        pfw_trace_file_remove(&file);
+    }
     if (failure)
         pfw_warn("cannot write a trace in %s: %s; the program goes on without one",
                  destination->dir, strerror(-failure));
+    commit_file();
     pthread_mutex_unlock(&lock);
 }
 
-static bool is_our_file(int fd, struct stat *status)
+static int stop(int error, const char *reason)
 {
-    return fstat(fd, status) == 0 && pfw_same_file(status, &file.inode);
-}
-
-/* A program that closes every descriptor may by now have a file of its own under our number. */
-static int check_descriptor(void)
-{
-    struct stat status;
-
-    if (is_our_file(file.fd, &status))
-        return status.st_nlink > 0 ? 0 : -ENOENT;
-
-    int fd = pfw_open(file.path, O_RDWR);
-    file.fd = fd >= 0 && is_our_file(fd, &status) ? fd : -1;
-    if (file.fd >= 0) {
-        pfw_claim_lock(fd);
-        return 0;
+    if (!failure) {
+        failure = error;
+        pfw_warn("cannot write %s: %s; later events are dropped", file.path,
+                 reason ? reason : strerror(-error));
     }
-    if (fd >= 0)
-        close(fd);
-    return fd < 0 ? fd : -ENOENT;
-}
-
-static int fail(int error)
-{
-    failure = error;
-    pfw_warn("cannot write %s: %s; later events are dropped", file.path, strerror(-error));
     return error;
 }
 
-static int append(const char *lines, size_t length)
+static int append(struct pfw_text lines, bool with_heartbeat)
 {
-    if (failure)
-        return failure;
-    int result = check_descriptor();
+    struct pfw_text trailer = {heartbeat, with_heartbeat ? heartbeat_length : 0};
+    int result = file.fd < 0 ? failure : pfw_trace_file_check(&file);
+
     if (result == 0)
-        result = append_to(&file, lines, length);
-    if (file.size_bytes > SETTLED_BYTES)
-        settle(&file, false);
-    return result < 0 ? fail(result) : 0;
+        result = pfw_trace_file_append(&file, lines, trailer);
+    heartbeat_written = result == 0;
+    return result < 0 ? stop(result, NULL) : 0;
 }
 
-/* Copies one line, with another rank in its pid field. */
-static char *put_with_rank(char *out, const char *line, const char *line_end, int rank)
+static bool rename_onto(struct pfw_trace_file *moved)
 {
-    const char *key = memmem(line, (size_t)(line_end - line), PFW_PID_KEY, strlen(PFW_PID_KEY));
-    const char *rest = line;
-
-    if (key) {
-        rest = key + strlen(PFW_PID_KEY);
-        out = pfw_put_int(pfw_put_text(out, (struct pfw_text){line, (size_t)(rest - line)}), rank);
-        rest += strspn(rest, "0123456789");
-    }
-    return pfw_put_text(out, (struct pfw_text){rest, (size_t)(line_end - rest)});
+    if (rename(file.path, moved->path) != 0)
+        return false;
+    close(moved->fd);
+    pfw_trace_file_settle(&file, true);
+    memcpy(file.path, moved->path, sizeof file.path);
+    file.as_main = moved->as_main;
+    file.replaces = moved->replaces;
+    pfw_journal_follow(file.path);
+    pfw_journal_describe(file.path, PFW_TEXT(""));
+    return true;
 }
 
-static int copy_events(struct rank_file *target, int rank)
+static int copy_onto(struct pfw_trace_file *moved, const struct pfw_destination *destination,
+                     bool has_name)
 {
-    static char lines[PFW_LINE_BYTES];
-
-    for (off_t offset = file.header_bytes; offset < file.size_bytes;) {
-        ssize_t length = pread(file.fd, lines, sizeof lines, offset);
-        if (length <= 0)
-            return length < 0 ? -errno : -EIO;
-
-        char *out = scratch;
-        const char *line = lines;
-        for (const char *newline; (newline = memchr(line, '\n', (size_t)(lines + length - line)));
-             line = newline + 1)
-            out = put_with_rank(out, line, newline + 1, rank);
-
-        int result = line > lines ? append_to(target, scratch, (size_t)(out - scratch)) : -EIO;
-        if (result < 0)
-            return result;
-        offset += line - lines;
+    pfw_journal_follow(moved->path);
+    int result = pfw_trace_file_write_header(moved, destination);
+    if (result == 0 && file.fd >= 0) /* a file that someone has removed can still be read */
+        result = pfw_trace_file_copy(moved, &file);
+    if (result < 0) {
+        pfw_trace_file_remove(moved);
+        pfw_journal_follow(file.path);
+        pfw_journal_describe(file.path, PFW_TEXT(""));
+        return result;
     }
+
+    if (has_name)
+        pfw_trace_file_remove(&file);
+    pfw_trace_file_close(&file);
+    file = *moved;
+    current_rank = file.rank;
+    heartbeat_length = 0; /* it names the rank */
     return 0;
-}
-
-static bool is_at(const struct pfw_destination *destination)
-{
-    struct stat status;
-    int length =
-        snprintf(scratch, sizeof scratch, "%s%s", destination->dir, strrchr(file.path, '/'));
-    return length > 0 && stat(scratch, &status) == 0 && pfw_same_file(&status, &file.inode);
 }
 
 static int move(const struct pfw_destination *destination)
 {
-    static struct rank_file moved;
+    static struct pfw_trace_file moved;
     const struct pfw_identity *identity = &destination->identity;
-    bool has_name = file.fd >= 0 && check_descriptor() == 0;
-    bool same_rank = has_name && identity->rank == current_rank && identity->size == file.size;
+    bool has_name = file.fd >= 0 && pfw_trace_file_check(&file) == 0;
+    bool same_rank = has_name && identity->rank == file.rank && identity->size == file.size;
 
     /* Here already. Claiming again would find our own file live, and settle for a lesser name. */
-    if (same_rank && destination->as_main == file.as_main && is_at(destination))
+    if (same_rank && destination->as_main == file.as_main &&
+        pfw_trace_file_is_in(&file, destination->dir))
         return 0;
 
-    int result = create_file(destination, &moved);
-    if (result < 0)
-        return result;
-
-    if (same_rank && rename(file.path, moved.path) == 0) {
-        close(moved.fd);
-        settle(&file, true);
-        memcpy(file.path, moved.path, sizeof file.path);
-        file.as_main = moved.as_main;
-        file.replaces = moved.replaces;
+    int result = pfw_trace_file_create(destination, &moved);
+    if (result == 0 && !(same_rank && rename_onto(&moved)))
+        result = copy_onto(&moved, destination, has_name);
+    if (result == 0 && !has_gap)
         failure = 0;
-        return 0;
-    }
-
-    /* A file that someone has removed can still be read. */
-    result = file.fd >= 0 ? copy_events(&moved, identity->rank) : 0;
-    if (result < 0) {
-        remove_file(&moved);
-        return result;
-    }
-    if (has_name)
-        remove_file(&file);
-    else if (file.fd >= 0)
-        close(file.fd);
-    file = moved;
-    current_rank = identity->rank;
-    failure = 0;
-    return 0;
+    commit_file();
+    return result;
 }
 
 int pfw_writer_move(const struct pfw_destination *destination)
@@ -260,22 +148,59 @@ int pfw_writer_move(const struct pfw_destination *destination)
     return result;
 }
 
+struct pfw_ring *pfw_writer_add_ring(size_t bytes, uint32_t *index)
+{
+    pthread_mutex_lock(&lock);
+    struct pfw_ring *ring = pfw_journal_add_ring(bytes, index);
+    pthread_mutex_unlock(&lock);
+    return ring;
+}
+
 int pfw_writer_rank(void)
 {
     return current_rank;
 }
 
-int pfw_writer_append(int rank, const char *lines, size_t length)
+int64_t pfw_writer_room(void)
 {
-    int result = 0;
+    const char *reason;
 
     pthread_mutex_lock(&lock);
-    if (rank != current_rank) {
-        result = PFW_RANK_CHANGED;
-    } else if (!closed) {
-        result = append(lines, length);
+    int64_t room = closed    ? INT64_MAX
+                   : failure ? failure
+                             : pfw_space_room(&file.space, file.fd, file.size_bytes, &reason);
+    if (room == 0)
+        room = stop(-ENOSPC, reason);
+    pthread_mutex_unlock(&lock);
+    return room;
+}
+
+static int advance_locked(const struct pfw_advance *advance)
+{
+    if (advance->lines.length > 0 && !closed) {
+        if (advance->rank != current_rank)
+            return PFW_RANK_CHANGED;
+        if (file.fd >= 0 &&
+            file.size_bytes + (off_t)advance->lines.length > file.space.most_bytes - END_MARK_BYTES)
+            return stop(-EFBIG, NULL);
+        int result = append(advance->lines, true);
+        if (result < 0)
+            return result;
         marked_end = false;
     }
+    if (advance->dropped_events > 0) {
+        dropped_events += advance->dropped_events;
+        has_gap |= file.fd >= 0;
+    }
+    commit(advance->ring_index, advance->cursor);
+    advance->ring->cursor = advance->cursor;
+    return 0;
+}
+
+int pfw_writer_advance(const struct pfw_advance *advance)
+{
+    pthread_mutex_lock(&lock);
+    int result = advance_locked(advance);
     pthread_mutex_unlock(&lock);
     return result;
 }
@@ -285,31 +210,79 @@ void pfw_writer_count_dropped(uint64_t events)
     atomic_fetch_add_explicit(&dropped_events, events, memory_order_relaxed);
 }
 
+static void describe_losses(struct pfw_arg args[PFW_LOSS_ARGS])
+{
+    args[0] = pfw_arg_int("dropped", (int64_t)dropped_events);
+    args[1] = pfw_arg_int("stopped", has_gap);
+}
+
+void pfw_writer_losses(struct pfw_arg args[PFW_LOSS_ARGS])
+{
+    pthread_mutex_lock(&lock);
+    describe_losses(args);
+    pthread_mutex_unlock(&lock);
+}
+
+size_t pfw_writer_heartbeat_room(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t room = (size_t)file.space.reserve_bytes / 2;
+    pthread_mutex_unlock(&lock);
+    return room;
+}
+
+void pfw_writer_set_heartbeat(struct pfw_text line)
+{
+    pthread_mutex_lock(&lock);
+    heartbeat_length = line.length <= sizeof heartbeat ? line.length : 0;
+    memcpy(heartbeat, line.data, heartbeat_length);
+    heartbeat_written = false;
+    pthread_mutex_unlock(&lock);
+}
+
+void pfw_writer_publish(void)
+{
+    pthread_mutex_lock(&lock);
+    if (!closed && !marked_end && file.fd >= 0) {
+        int result = heartbeat_written ? 0 : append(PFW_TEXT(""), true);
+        if (result == 0 && (result = pfw_trace_file_publish(&file)) < 0)
+            stop(result, NULL);
+        commit_file();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 static int mark_end(void)
 {
-    struct pfw_arg dropped = pfw_arg_int("dropped", (int64_t)dropped_events);
-    char *end = pfw_put_meta_line(scratch, PFW_META_END, current_rank, getpid(),
-                                  pfw_clock_system_ns(), &dropped, 1);
-    int result = append(scratch, (size_t)(end - scratch));
+    char line[END_MARK_BYTES];
+    struct pfw_arg losses[PFW_LOSS_ARGS];
+
+    describe_losses(losses);
+    char *end = pfw_put_meta_line(line, PFW_META_END, current_rank, getpid(), pfw_clock_system_ns(),
+                                  losses, PFW_LOSS_ARGS);
+    int result = append((struct pfw_text){line, (size_t)(end - line)}, false);
     if (result < 0)
         return result;
     marked_end = true;
-    settle(&file, false);
-
-    /* NFS reports a full disk only on close. Closing a duplicate keeps the lock. */
-    int duplicate = fcntl(file.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    return duplicate >= 0 && close(duplicate) != 0 ? fail(-errno) : 0;
+    commit_file();
+    pfw_trace_file_settle(&file, false);
+    result = pfw_trace_file_publish(&file);
+    return result < 0 ? stop(result, NULL) : failure;
 }
 
 int pfw_writer_end(bool for_good)
 {
     pthread_mutex_lock(&lock);
-    int result = closed || marked_end ? failure : mark_end();
-    if (for_good && !closed && file.fd >= 0 && dropped_events > 0)
-        pfw_warn("%" PRIu64 " events were dropped from %s%s", (uint64_t)dropped_events, file.path,
-                 failure
-                     ? ""
-                     : "; a signal handler may have interrupted the library, or jumped out of it");
+    int result = closed || (marked_end && !has_gap) ? failure : mark_end();
+    if (for_good && !closed) {
+        pfw_journal_remove();
+        if (file.fd >= 0 && dropped_events > 0)
+            pfw_warn(
+                "%" PRIu64 " events were dropped from %s%s", (uint64_t)dropped_events, file.path,
+                failure
+                    ? ""
+                    : "; a signal handler may have interrupted the library, or jumped out of it");
+    }
     closed |= for_good;
     pthread_mutex_unlock(&lock);
     return result;
@@ -318,8 +291,9 @@ int pfw_writer_end(bool for_good)
 void pfw_writer_discard(void)
 {
     pthread_mutex_lock(&lock);
-    if (file.fd >= 0 && check_descriptor() == 0)
-        remove_file(&file);
+    pfw_journal_remove();
+    if (file.fd >= 0 && pfw_trace_file_check(&file) == 0)
+        pfw_trace_file_remove(&file);
     closed = true;
     pthread_mutex_unlock(&lock);
 }
@@ -331,15 +305,12 @@ void pfw_writer_before_fork(void)
 
 void pfw_writer_after_fork(bool in_child)
 {
-    struct stat status;
-
     if (in_child) {
-        if (is_our_file(file.fd, &status))
-            close(file.fd);
-        file.fd = -1;
+        pfw_trace_file_close(&file);
+        pfw_journal_forget();
         failure = 0;
-        file.replaces = false;
-        marked_end = false;
+        has_gap = marked_end = false;
+        heartbeat_length = 0;
         dropped_events = 0;
     }
     pthread_mutex_unlock(&lock);

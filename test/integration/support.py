@@ -5,6 +5,7 @@ import os
 import re
 import struct
 import subprocess
+import time
 from collections import namedtuple
 from decimal import Decimal
 from pathlib import Path
@@ -114,7 +115,31 @@ def parse(text):
 
 
 def trace_files(directory="."):
-    return sorted(path.name for path in Path(directory).glob(".trace-*"))
+    paths = Path(directory).glob(".trace-*")
+    return sorted(path.name for path in paths if path.suffix != ".journal")
+
+
+def journals(directory="."):
+    return sorted(Path(directory).glob(".*.journal"))
+
+
+def mock_file_system(**settings):
+    """The variables that preload programs/file_system.c."""
+    return {"LD_PRELOAD": program("libfile_system.so"), "ASAN_OPTIONS": "verify_asan_link_order=0",
+            **{f"MOCK_{name.upper()}": value for name, value in settings.items()}}
+
+
+def status(*words):
+    return parse(run(PFWTRACE, "status", "--json", *words).stdout)
+
+
+def eventually(attempt):
+    """Repeats it until it gives something true. The limit is only there to end a failing test."""
+    deadline = time.monotonic() + 60
+    while not (result := attempt()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
 
 
 def all_lines(path=".trace-0-of-1.pfw"):

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import (drive, merge, only_warning, outline, program, start, trace_files, warnings,
-                     write_rank)
+from support import (drive, journals, merge, only_warning, outline, program, start, trace_files,
+                     warnings, write_rank)
 
 MAIN = ".trace-0-of-1.pfw"
 
@@ -35,6 +35,7 @@ def test_logdir_takes_the_earlier_events_along(parent):
         done = drive(f"begin a c pairs 20000 logdir {target} logdir {target}/. pairs 5 end a")
         assert (done.stdout, done.stderr) == ("0\n0\n", "")
         assert trace_files(target) == [MAIN] and trace_files() == []
+        assert journals(target) == journals() == []
         assert outline(f"{target}/{MAIN}").split() == ["B:a", *["B:pair", "E:pair"] * 20005, "E:a"]
 
 
@@ -75,7 +76,7 @@ def test_a_rerun_replaces_a_run_that_ended():
 
 
 def test_a_rerun_keeps_a_run_that_died():
-    drive("instant old flush kill", status=-signal.SIGKILL)
+    drive("instant old kill", status=-signal.SIGKILL)
     drive("instant new")
     assert outline() == "i:new" and "died" in other_file()
     assert [e["name"] for e in merge().events] == ["new"]

@@ -82,11 +82,21 @@ static void rank_sets_agree_with_bit_masks(void)
     }
 }
 
+static void durations(void)
+{
+    int64_t ns = -1;
+
+    CU_ASSERT(pfw_parse_duration("0", &ns) && ns == 0);
+    CU_ASSERT(pfw_parse_duration("250us", &ns) && ns == 250000);
+    CU_ASSERT(pfw_parse_duration("1.5s", &ns) && ns == 1500000000);
+    CU_ASSERT(pfw_parse_duration("604800.000000001s", &ns) && ns == 604800000000001);
+    CU_ASSERT(pfw_parse_duration("2MIN", &ns) && ns == 120000000000);
+    CU_ASSERT(!pfw_parse_duration("5", &ns) && !pfw_parse_duration("-1s", &ns) &&
+              !pfw_parse_duration("s", &ns) && !pfw_parse_duration("9999999h", &ns));
+}
+
 CU_TestInfo unit_tests[] = {
-    UNIT_TEST(sizes),
-    UNIT_TEST(rank_lists),
-    UNIT_TEST(globs),
-    UNIT_TEST(file_names),
-    UNIT_TEST(rank_sets_agree_with_bit_masks),
+    UNIT_TEST(durations), UNIT_TEST(sizes),      UNIT_TEST(rank_lists),
+    UNIT_TEST(globs),     UNIT_TEST(file_names), UNIT_TEST(rank_sets_agree_with_bit_masks),
     CU_TEST_INFO_NULL,
 };

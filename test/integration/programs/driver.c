@@ -10,11 +10,14 @@
 #include <fenv.h>
 #include <inttypes.h>
 #include <locale.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef WITH_MPI
@@ -183,7 +186,8 @@ static bool control(void)
     return true;
 }
 
-/* The child runs the words up to "exit". The parent waits for it, and goes on after them. */
+/* The child runs the words up to "exit" or "_exit". The parent waits for it, and goes on after
+ * them. */
 static void fork_child(void)
 {
     int status;
@@ -193,7 +197,7 @@ static void fork_child(void)
     if (child == 0)
         return;
     require(waitpid(child, &status, 0) == child && status == 0, "the child failed");
-    while (!next_is("exit"))
+    while (!next_is("exit") && !next_is("_exit"))
         word();
 }
 
@@ -210,6 +214,60 @@ static void trace_at_exit(void)
     trace_instant("at exit", NULL);
 }
 
+static size_t overflow_stack(const volatile char *above)
+{
+    volatile char frame[1024] = {*above};
+    return *above ? 0 : overflow_stack(frame) + (size_t)frame[0];
+}
+
+static void say_handled(int number)
+{
+    (void)number;
+    require(write(STDOUT_FILENO, "handled\n", 8) == 8, "write failed");
+}
+
+static void print_handlers(void)
+{
+    struct sigaction action;
+
+    for (int number = 1; number < 32; number++)
+        if (sigaction(number, NULL, &action) == 0)
+            putchar(action.sa_handler == SIG_DFL ? '.' : '#');
+}
+
+/* Takes nearly all the address space that is allowed. */
+static void exhaust_memory(void)
+{
+    require(setrlimit(RLIMIT_AS, &(struct rlimit){1 << 28, 1 << 28}) == 0, "setrlimit failed");
+    while (mmap(NULL, 1 << 18, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+        continue;
+}
+
+static bool end_somehow(void)
+{
+    if (next_is("exit"))
+        exit(0);
+    if (next_is("_exit"))
+        _exit(0);
+    if (next_is("pthread_exit"))
+        pthread_exit(NULL);
+    if (next_is("exec")) /* this program again, with the words that are left */
+        execv("/proc/self/exe", words - 1);
+    else if (next_is("kill"))
+        raise(SIGKILL);
+    else if (next_is("term"))
+        kill(getpid(), SIGTERM);
+    else if (next_is("abort"))
+        abort();
+    else if (next_is("segfault"))
+        *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 0;
+    else if (next_is("overflow"))
+        overflow_stack("");
+    else
+        return false;
+    return true;
+}
+
 static bool act(void)
 {
     if (next_is("chdir"))
@@ -224,10 +282,12 @@ static bool act(void)
         require(getchar() != EOF, "no input");
     else if (next_is("fork"))
         fork_child();
-    else if (next_is("exit"))
-        exit(0);
-    else if (next_is("kill"))
-        raise(SIGKILL);
+    else if (next_is("handle_term"))
+        signal(SIGTERM, say_handled);
+    else if (next_is("print_handlers"))
+        print_handlers();
+    else if (next_is("exhaust_memory"))
+        exhaust_memory();
     else if (next_is("close_stdout"))
         close(STDOUT_FILENO);
     else if (next_is("print"))
@@ -265,6 +325,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     for (words = argv + 1; *words;)
-        require(record_one() || record_many() || control() || act() || call_mpi(), "a bad word");
+        require(record_one() || record_many() || control() || act() || end_somehow() || call_mpi(),
+                "a bad word");
     return 0;
 }

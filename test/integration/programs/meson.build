@@ -1,5 +1,7 @@
 test_programs = [
-  executable('driver', 'driver.c', dependencies: [pfwtrace_dep, libm]),
+  executable('driver', 'driver.c', dependencies: [pfwtrace_dep, libm, threads]),
+  executable('torture', 'torture.c', dependencies: [pfwtrace_dep, threads]),
+  shared_module('file_system', 'file_system.c', override_options: ['b_sanitize=none']),
   executable('threads', 'threads.c', dependencies: [pfwtrace_dep, threads]),
   executable('clock', 'clock.c', dependencies: pfwtrace_dep),
   executable('scopes', 'scopes.c', dependencies: pfwtrace_dep),
@@ -11,7 +13,13 @@ if mpi.found()
     'driver_mpi',
     'driver.c',
     c_args: '-DWITH_MPI',
-    dependencies: [pfwtrace_mpi_dep, libm],
+    dependencies: [pfwtrace_mpi_dep, libm, threads],
+  )
+  test_programs += executable(
+    'hangs',
+    'hangs.c',
+    c_args: mpi_program_args,
+    dependencies: pfwtrace_mpi_dep,
   )
   foreach name : ['groups', 'messages']
     test_programs += executable(

@@ -1,0 +1,1 @@
+command_sources += files('components.c', 'hang.c', 'job_state.c', 'wait_graph.c')

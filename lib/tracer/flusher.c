@@ -1,0 +1,98 @@
+#include "tracer/flusher.h"
+
+#include "format/kernel.h"
+#include "tracer/warn.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define TICK_NS 500000000
+#define HURRY_STEP_NS 10000000
+#define HURRY_STEPS 90 /* Open MPI follows SIGTERM with SIGKILL after a second */
+
+static bool (*on_tick)(int signal_number);
+static atomic_bool running;
+
+/* Futexes, because a signal handler may use them, and faketime does not reach their timeouts. */
+static atomic_int pending_signal;
+static atomic_int hurried_ticks;
+
+static void sleep_while(atomic_int *word, int value, long ns)
+{
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, &(struct timespec){0, ns}, NULL, 0);
+}
+
+static void wake(atomic_int *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+static void *keep_flushing(void *unused)
+{
+    pthread_setname_np(pthread_self(), "pfwtrace");
+    for (bool goes_on = true; goes_on;) {
+        sleep_while(&pending_signal, 0, TICK_NS);
+        int signal_number = atomic_exchange(&pending_signal, 0);
+        goes_on = on_tick(signal_number);
+        if (signal_number) {
+            hurried_ticks++;
+            wake(&hurried_ticks);
+        }
+    }
+    return unused;
+}
+
+void pfw_flusher_start(bool (*tick)(int signal_number))
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+
+    if (running)
+        return;
+    if (!on_tick)
+        on_tick = tick;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&thread, NULL, keep_flushing, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+    running = error == 0;
+    if (running)
+        pthread_detach(thread);
+    else
+        PFW_WARN_ONCE("cannot start a thread: %s; the trace is written only as buffers fill",
+                      strerror(error));
+}
+
+void pfw_flusher_forget(void)
+{
+    running = false;
+    pending_signal = 0;
+}
+
+void pfw_flusher_hurry(int signal_number)
+{
+    int before = hurried_ticks;
+
+    if (!running)
+        return;
+    pending_signal = signal_number;
+    wake(&pending_signal);
+
+    /* The wait is bounded, as the thread that crashed may hold a lock that the tick needs. */
+    for (int step = 0; step < HURRY_STEPS && hurried_ticks == before; step++)
+        sleep_while(&hurried_ticks, before, HURRY_STEP_NS);
+}
+
+bool pfw_main_thread_is_gone(void)
+{
+    char status[4096];
+
+    return pfw_read_small_file("/proc/self/status", status, sizeof status) == 0 ||
+           strstr(status, "\nState:\tZ");
+}

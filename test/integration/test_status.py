@@ -1,0 +1,137 @@
+"""`pfwtrace status` on real jobs that hang, die or get on."""
+
+import contextlib
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from support import (BUILD, MPIRUN, PFWTRACE, drive, eventually, merge, mpirun, needs_mpi,
+                     needs_open_mpi, not_sanitized, program, run, start, status, trace_files)
+
+pytestmark = needs_mpi
+
+SOON = ["--stuck-after", "300ms"]
+
+
+@contextlib.contextmanager
+def job(*words, **variables):
+    with start(MPIRUN, "-n", 4, *words, LSAN_OPTIONS="detect_leaks=0", **variables) as launcher:
+        try:
+            eventually(lambda: len(trace_files()) == 4 and all(
+                Path(name).read_text().count("MPI_Init") and "heartbeat" in Path(name).read_text()
+                for name in trace_files()))
+            yield launcher
+        finally:
+            launcher.terminate()
+            launcher.communicate()
+    eventually(lambda: "running" not in states())
+
+
+def states():
+    return [rank["state"] for rank in status()["ranks"]]
+
+
+def settled():
+    """Waits until every rank has been where it is for a while."""
+    eventually(lambda: all(rank["open"] and rank["open_ns"][-1] > 6e8 and
+                           rank["open"][-1] != "MPI_Init" for rank in status()["ranks"]))
+    return status(*SOON)
+
+
+def text(*words):
+    return re.sub(r" \([^)]*s\)", "", run(PFWTRACE, "status", *words).stdout)
+
+
+@pytest.mark.parametrize("scenario, suspects, sentence", [
+    ("chain", [3], "Rank 3 never sent the message (tag 7) that holds rank 2 in MPI_Recv: it is in"),
+    ("deadlock", [0, 1, 2], "rank 0 waits in MPI_Ssend for rank 1, which waits in MPI_Ssend for "
+                            "rank 2, which waits in MPI_Ssend for rank 0."),
+    ("mismatch", [1], "ranks 0,2-3 MPI_Allgather, but rank 1 MPI_Bcast with root 0."),
+    ("one_of_two", [1], "Rank 1 never sent"),
+    ("polls", [2], "that holds rank 0 in MPI_Test"),
+    ("subgroup", [3], "Rank 3 never reached MPI_Barrier"),
+    ("gone_home", [3], "it is in MPI_Finalize"),
+])
+def test_the_root_of_a_hang_alive_and_dead(scenario, suspects, sentence):
+    with job(program("hangs"), scenario):
+        assert settled()["suspects"] == suspects and sentence in text(*SOON)
+        assert status("--stuck-after", "1h")["suspects"] == []
+    assert states() == ["died"] * 4 and status()["suspects"] == suspects
+
+
+@pytest.mark.parametrize("journal", ["auto", "off"])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_the_example_when_its_time_is_up(number, journal):
+    with job(BUILD / "examples/hang", PFWTRACE_JOURNAL=journal):
+        ranks = settled()["ranks"]
+        assert text(*SOON).startswith(
+            "ranks 0-1,3: running in step > MPI_Allreduce, waiting for rank 2\n"
+            "rank 2: running in step > read_mesh\n\n"
+            "Rank 2 never reached MPI_Allreduce: it is in step > read_mesh, as pid ")
+        for rank in ranks:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(rank["os_pid"], number)
+    merged = merge()
+    unfinished = [span["name"] for span in merged.spans if "unfinished" in span.get("args", {})]
+    assert sorted(unfinished) == ["MPI_Allreduce"] * 3 + ["read_mesh"] + ["step"] * 4
+    assert len(merged.named("MPI_Allreduce")) == 4 * 2 + 3 and status()["suspects"] == [2]
+
+
+def test_a_call_that_outlasts_a_flush_is_one_span():
+    with job(BUILD / "examples/hang") as launcher:
+        settled()
+        Path("mesh.ready").touch()
+        assert launcher.wait() == 0
+    assert Path(".trace-0-of-4.pfw").read_text().count('"ph":"B","args":{"bytes":8') >= 1
+    assert len(merge("--strict").named("MPI_Allreduce")) == 4 * 5
+    assert text() == "ranks 0-3: finished\n\nThe job has finished.\n"
+
+
+def test_a_healthy_job_has_no_suspects():
+    with job(program("hangs"), "healthy"):
+        assert states() == ["running"] * 4 and status()["suspects"] == []
+
+
+@pytest.mark.parametrize("scenario, call, died_of", [
+    ("aborts", "MPI_Abort", "MPI_Abort with code 7"), ("fatal_error", "MPI_Send", None)])
+def test_a_rank_that_takes_the_job_down(scenario, call, died_of):
+    plain = mpirun(4, program("hangs"), scenario, status=None, PFWTRACE_ENABLE=0)
+    mpirun(4, program("hangs"), scenario, status=plain.returncode if died_of else None)
+    eventually(lambda: "running" not in states())
+    found = status()
+    assert [rank["open"] for rank in found["ranks"]] == [["MPI_Recv"], [call], *[["MPI_Recv"]] * 2]
+    assert found["suspects"] == [1] and found["ranks"][1]["died_of"] == died_of
+    counts = merge().counts
+    assert (counts["spans"], counts["unfinished_spans"]) == (12, 4)
+
+
+@needs_open_mpi
+@not_sanitized
+@pytest.mark.parametrize("journal", ["auto", "off"])
+def test_open_mpis_backtrace_is_the_same(journal):
+    def backtrace(**variables):
+        done = mpirun(4, program("hangs"), "segfault", status=128 + signal.SIGSEGV, **variables)
+        return re.findall(r"^\[[^]]*\] (.*?)(?:\[0x.*|address.*)?$", done.stderr, re.M)
+
+    plain = backtrace(PFWTRACE_ENABLE=0)
+    assert len(plain) > 5 and backtrace(PFWTRACE_JOURNAL=journal) == plain
+    assert status()["ranks"][1]["open"] == ["solve"]
+
+
+def test_from_another_host_the_heartbeat_decides():
+    drive("begin a c flush kill", status=-signal.SIGKILL, PFWTRACE_JOURNAL="off")
+    path = Path(".trace-0-of-1.pfw")
+    elsewhere = re.sub(r'"kernel":"\w+"', '"kernel":"other"', path.read_text())
+    path.write_text(elsewhere)
+    assert states() == ["running"]
+    path.write_text(re.sub(r'(?<="ts":)\d+', lambda ts: str(int(ts[0]) - 60_000_000), elsewhere))
+    assert states() == ["died"]
+
+
+def test_missing_ranks_and_odd_names():
+    drive(["begin", "\x1b[2J", "c", "kill"], status=-signal.SIGKILL, PFWTRACE_RANK=1,
+          PFWTRACE_SIZE=3)
+    assert states() == ["missing", "died", "missing"]
+    assert text().startswith("ranks 0,2: missing\nrank 1: died in \\x1b[2J\n")
