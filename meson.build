@@ -37,4 +37,4 @@ subdir('bin')
 subdir('examples')
 subdir('test')
 
-summary({'MPI layer': mpi.found(), 'tests': build_tests}, bool_yn: true)
+summary({'MPI layer': mpi.found(), 'ISA-L': has_isal, 'tests': build_tests}, bool_yn: true)

@@ -13,6 +13,7 @@ enum pfw_exit_status {
 /* argv[0] is the subcommand's name. */
 int pfw_command_run(int argc, char **argv);
 int pfw_command_merge(int argc, char **argv);
+int pfw_command_view(int argc, char **argv);
 int pfw_command_status(int argc, char **argv);
 int pfw_command_recover(int argc, char **argv);
 

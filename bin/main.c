@@ -9,6 +9,7 @@ static const char help[] =
     "Commands:\n"
     "  run PROGRAM [ARG...]       Run a program with its MPI calls traced\n"
     "  merge [PATH...] [-o FILE]  Join a run's files into one timeline for Perfetto\n"
+    "  view [PATH...]             Open the timeline in Perfetto\n"
     "  status [PATH...]           Say what each rank is in, and who holds up the others\n"
     "  recover [PATH...]          Fold dead processes' journals into their rank files\n"
     "\n"
@@ -26,10 +27,8 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"run", pfw_command_run},
-    {"merge", pfw_command_merge},
-    {"status", pfw_command_status},
-    {"recover", pfw_command_recover},
+    {"run", pfw_command_run},       {"merge", pfw_command_merge},     {"view", pfw_command_view},
+    {"status", pfw_command_status}, {"recover", pfw_command_recover},
 };
 
 static bool is_either(const char *word, const char *short_form, const char *long_form)

@@ -10,7 +10,18 @@ bin_to_lib = run_command(
 
 pfwtrace_exe = executable(
   'pfwtrace',
-  files('locate.c', 'main.c', 'merge.c', 'recover.c', 'run.c', 'status.c', 'usage.c'),
+  files(
+    'locate.c',
+    'main.c',
+    'merge.c',
+    'merging.c',
+    'reading.c',
+    'recover.c',
+    'run.c',
+    'status.c',
+    'usage.c',
+    'view.c',
+  ),
   c_args: '-DPFW_BIN_TO_LIB="@0@"'.format(bin_to_lib),
   dependencies: command_dep,
   install: true,

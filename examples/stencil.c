@@ -13,10 +13,12 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     COLUMNS = 1024,
     USUAL_ROWS = 512,
+    SWEEPS_PER_STEP = 12,
     STEPS_PER_CHECK = 4,
     TAG_UP = 1,
     TAG_DOWN = 2,
@@ -61,9 +63,8 @@ static void exchange_halos(const struct band *band)
 }
 
 /* Returns the sum of the squared changes. */
-static double relax(struct band *band)
+static double sweep(struct band *band)
 {
-    TRACE_SCOPE("relax", "compute");
     double(*old)[COLUMNS] = band->now;
     double squares = 0;
 
@@ -78,6 +79,19 @@ static double relax(struct band *band)
     }
     band->now = band->next;
     band->next = old;
+    return squares;
+}
+
+/* Several sweeps between exchanges save messages, and still converge. */
+static double relax(struct band *band)
+{
+    TRACE_SCOPE("relax", "compute");
+    double squares = 0;
+
+    memcpy(band->next[0], band->now[0], sizeof *band->now);
+    memcpy(band->next[band->rows + 1], band->now[band->rows + 1], sizeof *band->now);
+    for (int i = 0; i < SWEEPS_PER_STEP; i++)
+        squares = sweep(band);
     return squares;
 }
 

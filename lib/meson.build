@@ -5,6 +5,7 @@ guest_link_args = ['-Wl,-z,nodelete', '-Wl,-z,now']
 whole_program = cc.get_id() == 'gcc' and get_option('optimization') == '3' ? ['b_lto=true'] : []
 
 subdir('format')
+subdir('gzip')
 subdir('tracer')
 if mpi.found()
   subdir('mpi')
@@ -18,6 +19,6 @@ subdir('analysis')
 subdir('output')
 
 command_dep = declare_dependency(
-  link_with: static_library('pfw-command', command_sources, dependencies: [format_dep, json_c]),
-  dependencies: [format_dep, json_c, threads],
+  link_with: static_library('pfw-command', command_sources, dependencies: [gzip_dep, json_c]),
+  dependencies: [gzip_dep, json_c, threads],
 )

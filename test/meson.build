@@ -24,3 +24,6 @@ if build_tests
   subdir('integration')
   subdir('bench')
 endif
+if build_tests or get_option('fuzz')
+  subdir('fuzz')
+endif

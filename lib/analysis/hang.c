@@ -2,6 +2,8 @@
 
 #include "analysis/wait_graph.h"
 
+#define MOST_SUSPECTS_CHECKED 64
+
 static struct pfw_cause *add_cause(struct pfw_diagnosis *diagnosis, enum pfw_cause_kind kind)
 {
     struct pfw_cause *cause = PFW_PUSH(diagnosis->causes);
@@ -102,9 +104,10 @@ static void find_cycle(const struct pfw_wait_graph *graph, const size_t *compone
             cause->cycle.count ? (size_t)cause->cycle.items[cause->cycle.count - 1] : SIZE_MAX;
         size_t next = node;
 
-        *pfw_map_entry(&place_of, node, 0) = cause->cycle.count;
-        if (node < graph->rank_count)
+        if (node < graph->rank_count) {
+            *pfw_map_entry(&place_of, node, 0) = cause->cycle.count;
             *PFW_PUSH(cause->cycle) = (int)node;
+        }
         for (; edge < end && (next == node || (node >= graph->rank_count && next == came_from));
              edge++)
             next = components[edge->to] == components[start] ? edge->to : next;
@@ -118,6 +121,11 @@ static void find_cycle(const struct pfw_wait_graph *graph, const size_t *compone
     pfw_map_free(&place_of);
 }
 
+static bool may_be_working(const struct pfw_rank_state *rank)
+{
+    return rank->thread && rank->thread->may_be_working;
+}
+
 /* With uncertain waits too, a cycle counts only if nothing outside it could break it. */
 static void find_deadlocks(const struct pfw_wait_graph *graph, bool only_certain,
                            struct pfw_diagnosis *diagnosis, bool *explained)
@@ -129,7 +137,9 @@ static void find_deadlocks(const struct pfw_wait_graph *graph, bool only_certain
     struct pfw_map causes = {0};
 
     for (size_t node = 0; node < count; node++) {
-        has_way_out[components[node]] |= node < graph->rank_count && explained[node];
+        has_way_out[components[node]] |=
+            node < graph->rank_count &&
+            (explained[node] || (!only_certain && may_be_working(&graph->job->ranks[node])));
         for (size_t i = 0; i < graph->nodes.items[node].edges.count; i++) {
             struct pfw_edge edge = graph->nodes.items[node].edges.items[i];
             bool inside = components[edge.to] == components[node];
@@ -193,7 +203,7 @@ static void find_absent(const struct pfw_wait_graph *graph, struct pfw_diagnosis
     pfw_map_free(&causes);
 }
 
-void pfw_diagnose(struct pfw_job_state *job, struct pfw_diagnosis *diagnosis)
+static void diagnose_once(struct pfw_job_state *job, struct pfw_diagnosis *diagnosis)
 {
     bool *explained = pfw_zeros((size_t)job->input->size, sizeof *explained);
     struct pfw_wait_graph graph;
@@ -206,6 +216,21 @@ void pfw_diagnose(struct pfw_job_state *job, struct pfw_diagnosis *diagnosis)
     find_absent(&graph, diagnosis, explained);
     pfw_wait_graph_free(&graph);
     free(explained);
+}
+
+void pfw_diagnose(struct pfw_job_state *job, struct pfw_diagnosis *diagnosis)
+{
+    diagnose_once(job, diagnosis);
+
+    /* Some of several may have done their part longer ago than the ends of their files show. */
+    uint64_t count = pfw_rank_set_count(&diagnosis->suspects);
+    if (count < 2 || count > MOST_SUSPECTS_CHECKED)
+        return;
+    PFW_FOR_EACH_RANK (rank, &diagnosis->suspects)
+        if (job->ranks[rank].source)
+            pfw_process_state_look_further(job->ranks[rank].source, &job->ranks[rank].process);
+    pfw_diagnosis_free(diagnosis);
+    diagnose_once(job, diagnosis);
 }
 
 void pfw_diagnosis_free(struct pfw_diagnosis *diagnosis)

@@ -64,12 +64,13 @@ bool pfw_job_state_read(const struct pfw_input *input, int64_t stuck_after_ns,
         return input->size ? pfw_error("the job claims %d ranks, and status takes up to %d",
                                        input->size, PFW_MOST_STATUS_RANKS)
                            : pfw_error("the input has no rank files");
+    pfw_warn_of_missing_ranks(&input->missing_ranks, input->size);
     job->ranks = pfw_zeros((size_t)input->size, sizeof *job->ranks);
 
     for (size_t first = 0, count; first < input->chosen.count; first += count) {
         const struct pfw_source *leader = input->chosen.items[first];
         count = pfw_input_files_of_rank(input, first);
-        if (!pfw_source_has_world_rank(leader))
+        if (!pfw_source_has_world_rank(leader) || leader->rank >= input->size)
             continue;
         if (!read_rank(input->chosen.items + first, count, &job->ranks[leader->rank]))
             return false;
@@ -81,7 +82,8 @@ bool pfw_job_state_read(const struct pfw_input *input, int64_t stuck_after_ns,
     for (int i = 0; i < input->size; i++) {
         struct pfw_rank_state *rank = &job->ranks[i];
         rank->is_traced = rank->source || pfw_rank_set_has(&input->missing_ranks, i);
-        choose_thread(rank, job->is_live, job->is_live ? stuck_after_ns : 0);
+        if (rank->source)
+            choose_thread(rank, job->is_live, job->is_live ? stuck_after_ns : 0);
     }
     return true;
 }

@@ -7,6 +7,9 @@
 
 #define PFW_MOST_STATUS_RANKS (1 << 22)
 
+/* As the kind of a pfw_awaited: any rank that is not waiting itself. */
+#define PFW_AWAITS_SOMEONE '?'
+
 struct pfw_rank_state {
     const struct pfw_source *source; /* NULL if the rank has no file */
     bool is_traced;                  /* false if PFWTRACE_RANKS left it out */

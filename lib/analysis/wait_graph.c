@@ -3,6 +3,8 @@
 #include "format/values.h"
 #include "timeline/call_end.h"
 
+#define AT_ONCE_NS 1000000
+
 static bool is_finalizing(const struct pfw_rank_state *rank)
 {
     return strcmp(pfw_rank_call(rank), "MPI_Finalize") == 0;
@@ -19,11 +21,17 @@ static void blame(struct pfw_wait_graph *graph, size_t node, int waiter,
     struct pfw_first_waiter *first = &graph->first_waiters[rank];
 
     /* A message says more than a collective that everyone else is in. */
-    if (first->rank < 0 || (first->awaited.kind == PFW_AWAITS_COLLECTIVE &&
-                            (awaited->kind != PFW_AWAITS_COLLECTIVE ||
-                             is_finalizing(&graph->job->ranks[first->rank]))))
+    if (first->rank < 0 || first->awaited.kind == PFW_AWAITS_SOMEONE ||
+        (first->awaited.kind == PFW_AWAITS_COLLECTIVE &&
+         (awaited->kind != PFW_AWAITS_COLLECTIVE ||
+          is_finalizing(&graph->job->ranks[first->rank]))))
         *first = (struct pfw_first_waiter){waiter, *awaited};
     add_edge(graph, node, (size_t)rank, certain);
+}
+
+static bool is_done_with_mpi(const struct pfw_rank_state *rank)
+{
+    return is_finalizing(rank) || (rank->source && rank->source->fate == PFW_FINISHED);
 }
 
 static bool is_excused(const struct pfw_job_state *job, int waiter,
@@ -33,14 +41,15 @@ static bool is_excused(const struct pfw_job_state *job, int waiter,
 
     if (!member->is_traced)
         return true;
+    if (awaited->kind == PFW_AWAITS_SOMEONE)
+        return member->waits || is_done_with_mpi(member);
     if (awaited->kind != PFW_AWAITS_COLLECTIVE)
         return false;
-    if (awaited->seq < 0 || is_finalizing(&job->ranks[waiter]))
-        return strcmp(pfw_rank_call(member), pfw_rank_call(&job->ranks[waiter])) == 0 ||
-               (awaited->seq >= 0 && pfw_process_has_done(&member->process, awaited, waiter) &&
-                member->source->fate == PFW_FINISHED);
-    return rank == waiter ||
-           (!is_finalizing(member) && pfw_process_has_done(&member->process, awaited, waiter));
+    if (is_finalizing(&job->ranks[waiter]))
+        return is_done_with_mpi(member);
+    if (awaited->seq < 0)
+        return strcmp(pfw_rank_call(member), pfw_rank_call(&job->ranks[waiter])) == 0;
+    return rank == waiter || pfw_process_has_done(&member->process, awaited, waiter);
 }
 
 /* Reads "8-64:8" from a list of members. Returns the rest, or NULL. */
@@ -57,7 +66,7 @@ static const char *take_range(const char *list, int *first, int *last, int *stri
 }
 
 static void blame_members(struct pfw_wait_graph *graph, size_t node, int waiter,
-                          const struct pfw_awaited *awaited)
+                          const struct pfw_awaited *awaited, bool spares_the_done)
 {
     const struct pfw_rank_state *rank = &graph->job->ranks[waiter];
     enum pfw_pattern pattern = pfw_pattern_of(pfw_text_of(pfw_rank_call(rank)));
@@ -72,7 +81,8 @@ static void blame_members(struct pfw_wait_graph *graph, size_t node, int waiter,
     while ((list = take_range(list, &first, &last, &stride)))
         for (int64_t member = first; member <= last && member < (int64_t)graph->rank_count;
              member += stride)
-            if (!is_excused(graph->job, waiter, awaited, (int)member))
+            if (!is_excused(graph->job, waiter, awaited, (int)member) &&
+                !(spares_the_done && is_done_with_mpi(&graph->job->ranks[member])))
                 blame(graph, node, waiter, awaited, (int)member, needs_all);
 }
 
@@ -82,13 +92,20 @@ static void add_shared_wait(struct pfw_wait_graph *graph, int waiter,
     const char *call = pfw_rank_call(&graph->job->ranks[waiter]);
     uint64_t which = awaited->kind == PFW_AWAITS_COLLECTIVE
                          ? pfw_hash_text((uint64_t)awaited->seq, pfw_text_of(call))
-                         : 0;
+                         : (uint64_t)awaited->kind;
     size_t *known = pfw_map_entry(&graph->shared_nodes, (uint64_t)awaited->comm, which);
 
     if (*known == PFW_ABSENT) {
         *known = graph->nodes.count;
         *PFW_PUSH(graph->nodes) = (struct pfw_node){0};
-        blame_members(graph, *known, waiter, awaited);
+
+        /* A wildcard is held up by those that could still send, or if there are none, by all. */
+        struct pfw_node *node = &graph->nodes.items[*known];
+        blame_members(graph, *known, waiter, awaited, awaited->kind == PFW_AWAITS_MESSAGE);
+        if (awaited->kind == PFW_AWAITS_MESSAGE && node->edges.count <= 1) {
+            node->edges.count = 0;
+            blame_members(graph, *known, waiter, awaited, false);
+        }
     }
     add_edge(graph, (size_t)waiter, *known, certain);
 }
@@ -100,6 +117,18 @@ static bool is_settled(const struct pfw_wait_graph *graph, int waiter,
         return false;
     return awaited->peer < 0 || (size_t)awaited->peer >= graph->rank_count ||
            pfw_process_has_done(&graph->job->ranks[awaited->peer].process, awaited, waiter);
+}
+
+/* These cannot return without other ranks, though the tracer may not know which. */
+static bool needs_others(const char *call)
+{
+    static const char *const starts[] = {"MPI_Init",        "MPI_Wait", "MPI_Test",
+                                         "MPI_Request_get", "MPI_Win_", "MPI_Comm_"};
+
+    for (size_t i = 0; i < PFW_COUNT_OF(starts); i++)
+        if (strstr(call, starts[i]) == call)
+            return true;
+    return false;
 }
 
 static void add_waits(struct pfw_wait_graph *graph, int waiter)
@@ -114,7 +143,8 @@ static void add_waits(struct pfw_wait_graph *graph, int waiter)
             ++*(all[i].kind == PFW_AWAITS_RECEIVER ? &sends : &others);
 
     /* A send is often over without its receive, so it is blamed only if nothing else can be. */
-    bool certain = (others ? others : sends) == 1 && !thread->awaits_more;
+    bool certain =
+        (others ? others : sends) == 1 && !thread->awaits_more && !thread->may_be_working;
     for (size_t i = 0; i < thread->awaited.count; i++) {
         if (is_settled(graph, waiter, &all[i]) ||
             (others > 0 && all[i].kind == PFW_AWAITS_RECEIVER))
@@ -124,6 +154,11 @@ static void add_waits(struct pfw_wait_graph *graph, int waiter)
         else
             blame(graph, (size_t)waiter, waiter, &all[i], all[i].peer, certain);
     }
+    if (sends + others == 0 && (thread->awaited.count == 0 || thread->awaits_more) &&
+        needs_others(pfw_rank_call(&graph->job->ranks[waiter])))
+        add_shared_wait(graph, waiter,
+                        &(struct pfw_awaited){.kind = PFW_AWAITS_SOMEONE, .comm = PFW_WORLD_ID},
+                        false);
 }
 
 static void list_awaited_ranks(struct pfw_wait_graph *graph)
@@ -134,6 +169,7 @@ static void list_awaited_ranks(struct pfw_wait_graph *graph)
     for (size_t node = graph->nodes.count; node-- > 0;) {
         struct pfw_rank_set *set = node < graph->rank_count ? &graph->job->ranks[node].waits_for
                                                             : &shared[node - graph->rank_count];
+        pfw_rank_set_free(set);
         for (size_t i = 0; i < graph->nodes.items[node].edges.count; i++) {
             size_t to = graph->nodes.items[node].edges.items[i].to;
             if (to < graph->rank_count)
@@ -145,6 +181,29 @@ static void list_awaited_ranks(struct pfw_wait_graph *graph)
     for (size_t i = 0; i < shared_count; i++)
         pfw_rank_set_free(&shared[i]);
     free(shared);
+}
+
+/* No heartbeat came after its call began. */
+static bool died_at_once(const struct pfw_rank_state *rank)
+{
+    return rank->waits && rank->source->fate == PFW_DIED &&
+           pfw_open_for_ns(&rank->process, pfw_innermost(rank->thread)) < AT_ONCE_NS;
+}
+
+/* A rank that crashed in a call may seem to close a cycle with those that then waited for it. */
+static void cut_off_crashed_ranks(struct pfw_wait_graph *graph)
+{
+    const struct pfw_rank_state *ranks = graph->job->ranks;
+    size_t *components = pfw_find_components(graph->nodes.items, graph->nodes.count, false);
+    bool *has_survivor = pfw_zeros(graph->nodes.count, sizeof *has_survivor);
+
+    for (size_t i = 0; i < graph->rank_count; i++)
+        has_survivor[components[i]] |= !died_at_once(&ranks[i]);
+    for (size_t i = 0; i < graph->rank_count; i++)
+        if (died_at_once(&ranks[i]) && has_survivor[components[i]])
+            graph->nodes.items[i].edges.count = 0;
+    free(components);
+    free(has_survivor);
 }
 
 void pfw_wait_graph_build(struct pfw_job_state *job, struct pfw_wait_graph *graph)
@@ -167,6 +226,7 @@ void pfw_wait_graph_build(struct pfw_job_state *job, struct pfw_wait_graph *grap
     for (int rank = 0; rank < size; rank++)
         if (is_finalizing(&job->ranks[rank]))
             graph->nodes.items[rank].edges.count = 0;
+    cut_off_crashed_ranks(graph);
 }
 
 void pfw_wait_graph_free(struct pfw_wait_graph *graph)

@@ -30,6 +30,23 @@ ssize_t pfw_read_at(int fd, char *data, size_t length, uint64_t offset)
     return (ssize_t)done;
 }
 
+bool pfw_find_in_file(int fd, struct pfw_text wanted, uint64_t limit, uint64_t *offset)
+{
+    char block[8u << 10];
+
+    for (uint64_t at = *offset; at < limit; at += sizeof block - wanted.length) {
+        ssize_t length = pfw_read_at(
+            fd, block, limit - at < sizeof block ? (size_t)(limit - at) : sizeof block, at);
+        const char *found =
+            length > 0 ? memmem(block, (size_t)length, wanted.data, wanted.length) : NULL;
+        if (found)
+            *offset = at + (uint64_t)(found - block);
+        if (found || length < (ssize_t)sizeof block)
+            return found != NULL;
+    }
+    return false;
+}
+
 bool pfw_is_locked(int fd)
 {
     if (flock(fd, LOCK_SH | LOCK_NB) != 0)

@@ -12,6 +12,9 @@ bool pfw_write_all(int fd, struct pfw_text text);
 /* Reads fewer bytes than asked for only at the end of the file. Returns -1 with errno set. */
 ssize_t pfw_read_at(int fd, char *data, size_t length, uint64_t offset);
 
+/* Moves the offset to the next place before `limit` that holds these bytes, if there is one. */
+bool pfw_find_in_file(int fd, struct pfw_text wanted, uint64_t limit, uint64_t *offset);
+
 /* Whether another process holds an exclusive flock on the file. */
 bool pfw_is_locked(int fd);
 

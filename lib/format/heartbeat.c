@@ -35,6 +35,8 @@ void pfw_snapshot_take(const struct pfw_ring *ring, struct pfw_snapshot *snapsho
         return;
     snapshot->polls.end_ns = PEEK(ring->polls.end_ns);
     snapshot->polls.name = PEEK(ring->polls.name);
+    snapshot->polls.count = PEEK(ring->polls.count);
+    snapshot->polls.inside_ns = PEEK(ring->polls.inside_ns);
 
     /* Between two polls, the last one's description stands. */
     if (!snapshot->call.start_ns) {
@@ -80,12 +82,15 @@ static char *put_call(char *out, const struct pfw_ring *ring, const struct pfw_s
     const struct pfw_poll_run *polls = &snapshot->polls;
 
     out = PFW_PUT(out, ",\"call\":");
-    if (polls->start_ns && (!call->start_ns || call->may_poll))
-        out = pfw_put_int(
-            PFW_PUT(put_span(out, ring, polls->name, polls->start_ns), ",\"polled_ns\":"),
-            call->start_ns ? call->start_ns : polls->end_ns);
-    else
+    if (polls->start_ns && (!call->start_ns || call->may_poll)) {
+        out = put_span(out, ring, polls->name, polls->start_ns);
+        out = pfw_put_int(PFW_PUT(out, ",\"polled_ns\":"),
+                          call->start_ns ? call->start_ns : polls->end_ns);
+        out = pfw_put_int(PFW_PUT(out, ",\"polls\":"), polls->count);
+        out = pfw_put_int(PFW_PUT(out, ",\"mpi_ns\":"), polls->inside_ns);
+    } else {
         out = put_span(out, ring, call->name, call->start_ns);
+    }
 
     out =
         pfw_put_call_args(PFW_PUT(out, ",\"args\":{"), call->present & PFW_CALL_MASK, call->values);

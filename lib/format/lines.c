@@ -207,7 +207,7 @@ char *pfw_put_open_call(char *out, const struct pfw_ring *ring, int rank,
 {
     int64_t start_ns = call->start_ns;
 
-    if (start_ns <= cursor->begun_call_ns || start_ns <= cursor->ended_call_ns)
+    if (call->unrecorded || start_ns <= cursor->begun_call_ns || start_ns <= cursor->ended_call_ns)
         return out;
     cursor->begun_call_ns = start_ns;
 

@@ -5,11 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
-bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, char *path,
-                        size_t path_size)
+bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, bool compressed,
+                        char *path, size_t path_size)
 {
-    int length = snprintf(path, path_size, "%s/.trace-%d-of-%d%s%s" PFW_EXTENSION, dir, rank, size,
-                          label ? "." : "", label ? label : "");
+    int length =
+        snprintf(path, path_size, "%s/.trace-%d-of-%d%s%s" PFW_EXTENSION "%s", dir, rank, size,
+                 label ? "." : "", label ? label : "", compressed ? PFW_GZIP_EXTENSION : "");
     return length > 0 && (size_t)length < path_size;
 }
 

@@ -7,6 +7,7 @@
 
 #define PFW_FORMAT_VERSION 1
 #define PFW_EXTENSION ".pfw"
+#define PFW_GZIP_EXTENSION ".gz"
 #define PFW_DEFAULT_CAT "default"
 
 /* Quotes inside strings are escaped, so this first occurs in a line where the rank follows. */
@@ -24,6 +25,9 @@
 #define PFW_META_OPEN "pfwtrace_open"
 #define PFW_META_HEARTBEAT "pfwtrace_heartbeat"
 
+/* In place of a heartbeat's signal: the process exited between MPI_Init and MPI_Finalize. */
+#define PFW_EXITED_EARLY (-1)
+
 /* Longest run id or host name. */
 #define PFW_ID_LIMIT 255
 
@@ -31,8 +35,8 @@
  * Writes "DIR/.trace-<rank>-of-<size>.pfw", or with a label
  * "DIR/.trace-<rank>-of-<size>.LABEL.pfw". Returns false if that does not fit.
  */
-bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, char *path,
-                        size_t path_size);
+bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, bool compressed,
+                        char *path, size_t path_size);
 
 /* Takes rank and size from a file's name, hidden or not, whatever follows them. */
 bool pfw_rank_file_parse(const char *path, int *rank, int *size);

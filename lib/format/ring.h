@@ -83,7 +83,8 @@ struct pfw_call_record {
 struct pfw_open_call {
     _Atomic int64_t start_ns;
     uint32_t name;
-    uint32_t may_poll; /* it may become part of a run of polls, so it never gets a B */
+    uint16_t may_poll;   /* it may become part of a run of polls, so it gets a B only at the end */
+    uint16_t unrecorded; /* paused or filtered: it never gets a line, and is here for heartbeats */
     uint32_t present;
     uint32_t awaited_count; /* more than the limit if some did not fit */
     int64_t values[32];     /* one for each bit of `present` */

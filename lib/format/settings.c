@@ -90,6 +90,11 @@ static bool apply_buffer(const char *value, struct pfw_settings *settings)
     return true;
 }
 
+static bool apply_compress(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_switch(value, &settings->compress);
+}
+
 static bool apply_clock(const char *value, struct pfw_settings *settings)
 {
     static const char *const names[] = {
@@ -152,6 +157,7 @@ const struct pfw_setting pfw_setting_table[] = {
      "Leave out these names or categories"},
     {"BUFFER", "a size up to 1G, such as 4M", apply_buffer, "SIZE",
      "Ring size for each thread (default 256K)"},
+    {"COMPRESS", PFW_SWITCH_SPELLINGS, apply_compress, "on|off", "Write .pfw.gz"},
     {"CLOCK", "auto, counter or monotonic", apply_clock, "CLOCK", "auto, counter or monotonic"},
     {"CLOCK_SYNC", "auto, " PFW_SWITCH_SPELLINGS, apply_clock_sync, "auto|on|off",
      "On also measures clocks; off corrects nothing"},

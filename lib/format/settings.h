@@ -34,6 +34,7 @@ struct pfw_settings {
     const char *include;
     const char *exclude;
     uint32_t buffer_bytes;
+    bool compress;
     enum pfw_clock_choice clock;
     enum pfw_tristate clock_sync;
     enum pfw_tristate notice;

@@ -33,6 +33,12 @@ static inline bool pfw_text_equal(struct pfw_text a, struct pfw_text b)
     return a.length == b.length && (b.length == 0 || memcmp(a.data, b.data, b.length) == 0);
 }
 
+static inline bool pfw_ends_with(const char *text, const char *ending)
+{
+    return strlen(text) >= strlen(ending) &&
+           strcmp(text + strlen(text) - strlen(ending), ending) == 0;
+}
+
 /* Every pfw_put function writes at `out`, adds no NUL, and returns the end of what it wrote. */
 static inline char *pfw_put_text(char *out, struct pfw_text text)
 {

@@ -15,8 +15,7 @@ int pfw_mpi_leave(struct pfw_mpi_call *call)
     if (call->locks)
         pthread_mutex_unlock(&pfw_mpi_lock);
 
-    if (call->traced.start_ns)
-        pfwtrace_layer_end(&call->traced);
+    pfwtrace_layer_end(&call->traced);
     if (PFW_UNLIKELY(call->allocated))
         pfw_mpi_free(call->allocated);
     pfw_mpi_local.empty_polls =

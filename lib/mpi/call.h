@@ -54,8 +54,15 @@ struct pfw_mpi_call {
     MPI_Status inline_statuses[PFW_INLINE_REQUESTS];
 };
 
+/* The address sanitizer moves the call off the stack. */
+#ifdef __SANITIZE_ADDRESS__
+#define PFW_CALL_FRAME_BYTES 0
+#else
+#define PFW_CALL_FRAME_BYTES sizeof(struct pfw_mpi_call)
+#endif
+
 struct pfw_mpi_local {
-    uintptr_t outer_frame; /* of the wrapper that this thread is in, or 0 */
+    uintptr_t outer_frame; /* the low end of the wrapper that this thread is in, or 0 */
     unsigned empty_polls;  /* in a row */
 };
 
@@ -65,7 +72,8 @@ extern pthread_mutex_t pfw_mpi_lock;
 
 /*
  * MPI's own code calls these functions too, as do its language bindings. Going by the depth of the
- * stack, and not by a flag, survives an error handler that throws or jumps out of a call.
+ * stack, and not by a flag, recovers from an error handler that leaves a call by longjmp, at the
+ * next call that is not kilobytes deeper.
  */
 PFW_HOT_INLINE bool pfw_mpi_is_nested(void)
 {
@@ -79,11 +87,12 @@ PFW_HOT_INLINE bool pfw_mpi_is_traced(void)
 
 PFW_HOT_INLINE void pfw_mpi_enter(struct pfw_mpi_call *call, uint32_t function, const char *name)
 {
-    pfw_mpi_local.outer_frame = (uintptr_t)__builtin_frame_address(0);
+    pfw_mpi_local.outer_frame = (uintptr_t)__builtin_frame_address(0) - PFW_CALL_FRAME_BYTES;
     call->locks = pfw_mpi_threaded;
     call->comm = NULL;
     call->operation = (struct pfw_operation){.kind = PFW_OPERATION_OTHER};
     call->allocated = NULL;
+    call->watched_count = 0;
     call->traced.name = name;
     call->traced.function = function;
     call->traced.may_poll = call->traced.repeats_poll = call->traced.found_nothing = false;

@@ -14,10 +14,10 @@ HOOK_HEADERS = ["collectives", "messages", "objects", "real", "requests"]
 WRAPPER = """
 PFW_EXPORT int MPI_{name}({parameters})
 {{
-    struct pfw_mpi_call call;
-
     if (!pfw_mpi_is_traced())
         return pfw_real.{name}({arguments});
+
+    struct pfw_mpi_call call __attribute__((cleanup(pfw_mpi_check_left)));
     pfw_mpi_enter(&call, PFW_MPI_{name}, "MPI_{shown_name}");
 {before}    pfw_mpi_begin(&call);
     pfw_mpi_stop(&call, pfw_real.{name}({arguments}));

@@ -73,7 +73,7 @@ PFW_EXPORT int MPI_Finalize(void)
     pfw_mpi_begin(&call);
 
     /* Once one rank has left, the launcher may kill the rest. */
-    pfwtrace_layer_flush();
+    pfwtrace_layer_finalizing();
     pfw_clock_sync_stop();
     pfw_comms_stop();
     pfw_comm_release(call.comm);

@@ -5,6 +5,7 @@ if not mpi_soname.compiled() or mpi_soname.returncode() != 0
   error('cannot run a program that uses MPI as a shared library; -Dmpi=disabled builds without')
 endif
 mpi_c_args = guest_c_args + [
+  '-fexceptions',
   '-DPFWTRACE_NO_INLINE',
   '-DPFW_MPI_SONAME="@0@"'.format(mpi_soname.stdout()),
   '-DPFW_MPI_VERSION=' + cc.get_define('MPI_VERSION', prefix: '#include <mpi.h>', dependencies: mpi),
@@ -40,7 +41,7 @@ mpi_layer_lib = shared_library(
   c_args: mpi_c_args,
   # The hooks are small, and in other files than the wrappers.
   override_options: whole_program,
-  link_args: guest_link_args + ['-Wl,--version-script=' + mpi_map],
+  link_args: guest_link_args + ['-fexceptions', '-Wl,--version-script=' + mpi_map],
   link_depends: mpi_map,
   link_with: tracer_lib,
   dependencies: [format_dep, mpi, libdl, threads],

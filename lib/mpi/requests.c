@@ -6,7 +6,7 @@
 #include "mpi/real.h"
 
 /* A loop of tests says what it is waiting for only this often, which keeps each one cheap. */
-#define POLLS_PER_DESCRIPTION 256
+#define POLLS_PER_DESCRIPTION 251
 
 struct pfw_request {
     struct pfw_operation operation; /* holds a reference to its communicator */
@@ -200,8 +200,8 @@ void pfw_mpi_test_for(struct pfw_mpi_call *call, int count, const MPI_Request *r
 {
     call->traced.may_poll = true;
     /* With threads, a handle may be another's by the time that the test returns. */
-    call->traced.repeats_poll =
-        !call->locks && pfw_mpi_local.empty_polls % POLLS_PER_DESCRIPTION != 0;
+    call->traced.repeats_poll = !call->locks && pfw_mpi_local.empty_polls > PFW_INLINE_REQUESTS &&
+                                pfw_mpi_local.empty_polls % POLLS_PER_DESCRIPTION != 0;
     if (call->traced.repeats_poll)
         copy_handles(call, count, requests);
     else
@@ -256,6 +256,8 @@ static void complete(struct pfw_mpi_call *call, int index, const MPI_Status *sta
     struct pfw_request *request = call->traced.repeats_poll ? look_up(watched) : watched->request;
     struct pfw_call_args args;
 
+    if (watched->handle != MPI_REQUEST_NULL && (!request || request->active))
+        call->traced.found_nothing = false;
     if (!request || !request->active)
         return;
     if (alone) {
@@ -283,7 +285,7 @@ void pfw_mpi_completed_one(struct pfw_mpi_call *call, const int *flag, const int
     /* After other errors, the results may never have been set. */
     if (error_class == MPI_SUCCESS || error_class == MPI_ERR_TRUNCATE) {
         int which = flag && !*flag ? MPI_UNDEFINED : index ? *index : 0;
-        call->traced.found_nothing = flag && which == MPI_UNDEFINED;
+        call->traced.found_nothing = flag != NULL;
         if (which >= 0 && which < call->watched_count)
             complete(call, which, call->statuses, error_class, true);
     }
@@ -306,9 +308,8 @@ void pfw_mpi_completed_all(struct pfw_mpi_call *call, const int *flag)
 {
     int error_class = pfw_mpi_error_class(call->result);
 
-    call->traced.found_nothing = error_class == MPI_SUCCESS && flag && !*flag;
-    if ((error_class == MPI_SUCCESS && !call->traced.found_nothing) ||
-        error_class == MPI_ERR_IN_STATUS)
+    call->traced.found_nothing = error_class == MPI_SUCCESS && flag;
+    if ((error_class == MPI_SUCCESS && (!flag || *flag)) || error_class == MPI_ERR_IN_STATUS)
         complete_many(call, call->watched_count, NULL, error_class);
     stop_watching(call);
 }
@@ -372,4 +373,12 @@ void pfw_mpi_free_request(struct pfw_mpi_call *call, const MPI_Request *request)
                           status.MPI_TAG);
     if (found)
         forget(*request, found);
+}
+
+void pfw_mpi_thrown_out(struct pfw_mpi_call *call)
+{
+    pfw_mpi_stop(call, MPI_ERR_OTHER);
+    pfw_mpi_posted(call);
+    stop_watching(call);
+    pfw_mpi_leave(call);
 }

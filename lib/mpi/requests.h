@@ -30,4 +30,13 @@ void pfw_mpi_polled(struct pfw_mpi_call *call, const int *flag);
 void pfw_mpi_cancel(struct pfw_mpi_call *call, const MPI_Request *request);
 void pfw_mpi_free_request(struct pfw_mpi_call *call, const MPI_Request *request);
 
+/* Ends a call whose error handler has thrown a C++ exception. */
+PFW_COLD void pfw_mpi_thrown_out(struct pfw_mpi_call *call);
+
+PFW_HOT_INLINE void pfw_mpi_check_left(struct pfw_mpi_call *call)
+{
+    if (PFW_UNLIKELY(pfw_mpi_local.outer_frame))
+        pfw_mpi_thrown_out(call);
+}
+
 #endif

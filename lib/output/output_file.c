@@ -1,6 +1,7 @@
 #include "output/output_file.h"
 
 #include "base/messages.h"
+#include "format/rank_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -121,6 +122,9 @@ bool pfw_output_open(const char *path, struct pfw_output_file *file)
         return true;
     }
 
+    if (pfw_ends_with(path, PFW_GZIP_EXTENSION) && !(file->deflater = pfw_deflater_new()))
+        return pfw_error("cannot compress %s: neither ISA-L nor zlib can be loaded", path);
+
     bool exists = stat(path, &status) == 0;
     if (exists && (!S_ISREG(status.st_mode) || names_a_descriptor(path)))
         file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -131,25 +135,54 @@ bool pfw_output_open(const char *path, struct pfw_output_file *file)
 
     fail(file);
     free(file->final_path);
+    pfw_coder_free(file->deflater);
     return false;
+}
+
+void pfw_output_adopt(int fd, const char *name, struct pfw_output_file *file)
+{
+    *file = (struct pfw_output_file){.name = name, .fd = fd};
+}
+
+void pfw_compress(struct pfw_coder *deflater, struct pfw_text text, bool last,
+                  struct pfw_buffer *out)
+{
+    struct pfw_stream stream = {.in = text};
+    enum pfw_gzip_result result;
+
+    do {
+        stream.out_room = text.length / 4 + 4096;
+        stream.out = pfw_buffer_room(out, stream.out_room);
+        result = pfw_coder_run(deflater, &stream, last);
+        pfw_buffer_end_at(out, stream.out);
+    } while (result == PFW_GZIP_MORE && (last || stream.in.length > 0));
+}
+
+/* All goes into one gzip member: older versions of Perfetto read only the first. */
+static void hand_over(struct pfw_output_file *file, bool last)
+{
+    file->size_bytes += file->buffer.length;
+    if (file->deflater)
+        pfw_compress(file->deflater, pfw_buffer_text(&file->buffer), last, &file->compressed);
+    if (file->fd >= 0 && !pfw_write_behind_give(&file->writer, file->fd,
+                                                file->deflater ? &file->compressed : &file->buffer))
+        fail(file);
+    file->buffer.length = file->compressed.length = 0;
 }
 
 void pfw_output_flush(struct pfw_output_file *file)
 {
-    file->size_bytes += file->buffer.length;
-    if (!pfw_write_behind_give(&file->writer, file->fd, &file->buffer))
-        fail(file);
-    file->buffer.length = 0;
+    hand_over(file, false);
 }
 
 bool pfw_output_close(struct pfw_output_file *file, bool keep)
 {
     if (keep)
-        pfw_output_flush(file);
+        hand_over(file, true);
     if (!pfw_write_behind_wait(&file->writer) && keep)
         fail(file);
     pfw_write_behind_free(&file->writer);
-    if (close(file->fd) != 0 && keep)
+    if (file->fd >= 0 && close(file->fd) != 0 && keep)
         fail(file);
     if (keep && !file->failed && file->final_path) {
         if (rename(unfinished_path, file->final_path) == 0)
@@ -157,8 +190,11 @@ bool pfw_output_close(struct pfw_output_file *file, bool keep)
         else
             fail(file);
     }
-    remove_unfinished();
+    if (file->final_path)
+        remove_unfinished();
     free(file->final_path);
+    pfw_coder_free(file->deflater);
+    pfw_buffer_free(&file->compressed);
     pfw_buffer_free(&file->buffer);
     return keep && !file->failed;
 }

@@ -6,6 +6,7 @@
 #define PFW_OUTPUT_OUTPUT_FILE_H
 
 #include "base/write_behind.h"
+#include "gzip/gzip.h"
 
 struct pfw_output_file {
     const char *name; /* for messages */
@@ -14,11 +15,20 @@ struct pfw_output_file {
     bool failed; /* and reported */
     struct pfw_buffer buffer;
     struct pfw_write_behind writer;
-    uint64_t size_bytes;
+    uint64_t size_bytes; /* before any compression */
+    struct pfw_coder *deflater;
+    struct pfw_buffer compressed;
 };
 
-/* "-" is stdout. Returns false with a message. */
+/* "-" is stdout, and a name that ends in .gz is compressed. Returns false with a message. */
 bool pfw_output_open(const char *path, struct pfw_output_file *file);
+
+/* Takes over a descriptor. With -1, the text is only measured. */
+void pfw_output_adopt(int fd, const char *name, struct pfw_output_file *file);
+
+/* Adds to a gzip member, and with `last` ends it. */
+void pfw_compress(struct pfw_coder *deflater, struct pfw_text text, bool last,
+                  struct pfw_buffer *out);
 
 void pfw_output_flush(struct pfw_output_file *file);
 

@@ -43,15 +43,30 @@ static void write_meta(struct writer *writer, const char *name, int pid, int tid
     pfw_buffer_end_at(&writer->file->buffer, PFW_PUT(out, "}}"));
 }
 
+static void write_other_meta(struct writer *writer, const struct pfw_process *process)
+{
+    for (size_t at = 0, length; at < process->other_meta.length; at += length + 1) {
+        const char *line = process->other_meta.data + at;
+        length = (size_t)((const char *)rawmemchr(line, '\n') - line);
+
+        char *out = pfw_put_text(begin_event(writer, length), (struct pfw_text){line, length});
+        out = pfw_put_int(PFW_PUT(out, ",\"pid\":"), process->pid);
+        pfw_buffer_end_at(&writer->file->buffer, PFW_PUT(out, "}"));
+    }
+}
+
 static void write_processes(struct writer *writer, const struct pfw_tracks *tracks)
 {
     for (size_t i = 0; i < tracks->processes.count; i++) {
         const struct pfw_process *process = &tracks->processes.items[i];
+        if (process->hidden)
+            continue;
         char *label = pfw_process_label(process);
 
         write_meta(writer, "process_name", process->pid, -1, pfw_arg_string("name", label));
         write_meta(writer, "process_sort_index", process->pid, -1,
                    pfw_arg_int("sort_index", process->pid));
+        write_other_meta(writer, process);
         free(label);
     }
 }
@@ -62,13 +77,14 @@ static void write_threads(struct writer *writer, const struct pfw_tracks *tracks
         const struct pfw_track *track = tracks->shown.items[i];
         struct track_ids *ids = &writer->ids[track - tracks->all.items];
         int pid = tracks->processes.items[track->process].pid;
-        char *label = pfw_track_label(tracks, track);
 
-        write_meta(writer, "thread_name", pid, track->tid, pfw_arg_string("name", label));
-        write_meta(writer, "thread_sort_index", pid, track->tid,
-                   pfw_arg_int("sort_index", (int64_t)i));
-        free(label);
-
+        if (!track->hidden) {
+            char *label = pfw_track_label(tracks, track);
+            write_meta(writer, "thread_name", pid, track->tid, pfw_arg_string("name", label));
+            write_meta(writer, "thread_sort_index", pid, track->tid,
+                       pfw_arg_int("sort_index", (int64_t)i));
+            free(label);
+        }
         char *end = pfw_put_int(PFW_PUT(ids->text, ",\"pid\":"), pid);
         end = PFW_PUT(pfw_put_int(PFW_PUT(end, ",\"tid\":"), track->tid), ",\"ts\":");
         ids->length = (uint8_t)(end - ids->text);
@@ -87,11 +103,9 @@ static char *put_phase(char *out, const struct pfw_item *item)
         return out;
     case PFW_ITEM_COUNTER:
         return PFW_PUT(out, ",\"ph\":\"C\"");
-    case PFW_ITEM_ARROW_TAIL:
-    case PFW_ITEM_ARROW_HEAD:
-        break;
+    default:
+        return out;
     }
-    return out;
 }
 
 PFW_HOT_INLINE char *put_place(const struct writer *writer, char *out, const struct pfw_item *item)
@@ -136,7 +150,15 @@ static void write_item(struct writer *writer, const struct pfw_item *item)
     char *out = pfw_put_text(begin_event(writer, item->entry.size_bytes), pfw_item_name(item));
     if (item->has_cat)
         out = pfw_put_text(PFW_PUT(out, "\",\"cat\":\""), pfw_item_cat(item));
-    end_event(writer, put_phase(put_place(writer, out, item), item), item);
+    out = put_place(writer, out, item);
+    if (PFW_LIKELY(item->kind < PFW_ITEM_FLOW)) {
+        end_event(writer, put_phase(out, item), item);
+        return;
+    }
+    out = pfw_put_text(PFW_PUT(out, ","), pfw_item_args(item));
+    if (item->kind == PFW_ITEM_FLOW)
+        out = pfw_put_int(PFW_PUT(out, ",\"id\":"), item->entry.key[2]);
+    pfw_buffer_end_at(&writer->file->buffer, PFW_PUT(out, "}"));
 }
 
 static void write_metadata(const struct pfw_timeline *timeline, struct pfw_output_file *file)

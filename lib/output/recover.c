@@ -3,13 +3,12 @@
 #include "base/io.h"
 #include "base/messages.h"
 #include "format/rank_file.h"
-#include "reader/bytes.h"
+#include "output/output_file.h"
+#include "reader/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-#define CHUNK_BYTES (256u << 10)
 
 /* A journal whose rank file is gone gets a new one beside it. */
 static char *target_of(const struct pfw_source *source)
@@ -21,32 +20,47 @@ static char *target_of(const struct pfw_source *source)
     return pfw_format("%.*s.recovered" PFW_EXTENSION, length, source->path);
 }
 
+static bool write_member(int fd, struct pfw_coder *deflater, struct pfw_text text)
+{
+    struct pfw_buffer member = {0};
+
+    if (!deflater)
+        return pfw_write_all(fd, text);
+    pfw_compress(deflater, text, true, &member);
+    bool ok = pfw_write_all(fd, pfw_buffer_text(&member));
+    pfw_buffer_free(&member);
+    return ok;
+}
+
 /* Until the journal is gone, readers ignore all that is past the size which it gives. */
 static bool append_journal(const struct pfw_source *source, int fd, bool *damaged)
 {
-    uint64_t offset =
-        source->size_bytes > 0 ? source->size_bytes - 1 : 0; /* to see if a line is cut */
-    char *chunk = pfw_zeros(CHUNK_BYTES, 1);
-    struct pfw_bytes bytes;
-    ssize_t length = -1;
+    struct pfw_journal_reader *journal =
+        pfw_journal_reader_open(source->journal_path, source->last_ns);
+    struct pfw_coder *deflater = source->is_compressed ? pfw_checked(pfw_deflater_new()) : NULL;
+    char last = '\n';
 
-    if (lseek(fd, (off_t)offset, SEEK_SET) >= 0 && pfw_bytes_open(source, offset, &bytes)) {
-        while ((length = pfw_bytes_read(&bytes, chunk, CHUNK_BYTES)) > 0 &&
-               pfw_write_all(fd, (struct pfw_text){chunk, (size_t)length}))
-            offset += (uint64_t)length;
-        int error_number = errno;
-        pfw_bytes_close(&bytes);
-        *damaged = bytes.journal_damaged;
-        errno = error_number;
-    }
-    free(chunk);
-    return length == 0 && ftruncate(fd, (off_t)offset) == 0 && fsync(fd) == 0;
+    if (!deflater && source->size_bytes > 0)
+        pfw_read_at(fd, &last, 1, source->size_bytes - 1);
+    bool ok = journal && lseek(fd, (off_t)source->size_bytes, SEEK_SET) >= 0 &&
+              pfw_write_all(fd, pfw_text_of(source->start_lines ? source->start_lines
+                                            : last == '\n'      ? ""
+                                                                : "\n"));
+    for (struct pfw_text lines; ok && (lines = pfw_journal_reader_next(journal)).length > 0;)
+        ok = write_member(fd, deflater, lines);
+    ok = ok && ftruncate(fd, lseek(fd, 0, SEEK_CUR)) == 0 && fsync(fd) == 0;
+
+    int error_number = errno;
+    *damaged = journal && !pfw_journal_reader_close(journal);
+    pfw_coder_free(deflater);
+    errno = error_number;
+    return ok;
 }
 
 static bool complete_rank_file(const struct pfw_source *source, bool *damaged)
 {
     char *path = target_of(source);
-    int fd = open(path, O_WRONLY | O_CLOEXEC | (source->start_lines ? O_CREAT : 0), 0666);
+    int fd = open(path, O_RDWR | O_CLOEXEC | (source->start_lines ? O_CREAT : 0), 0666);
     bool ok = fd >= 0 && append_journal(source, fd, damaged);
 
     ok = (fd >= 0 && close(fd) == 0 && ok) ||

@@ -33,10 +33,12 @@ void pfw_json_add_run(struct json_object *run, const struct pfw_timeline *timeli
     pfw_json_add_int(run, "time_origin_ns", timeline->first_ns);
     pfw_json_add_string(run, "run", input->run_id);
     pfw_json_add_int(run, "size", input->size);
-    pfw_json_add_ranks(run, "ranks", &input->ranks);
-    pfw_json_add_ranks(run, "missing_ranks", &input->missing_ranks);
+    pfw_json_add_ranks(run, "ranks", &timeline->tally.ranks);
+    pfw_json_add_ranks(run, "missing_ranks", &timeline->tally.missing_ranks);
     pfw_json_add_ranks(run, "unended_ranks", &timeline->tally.unended_ranks);
     add_clocks(pfw_json_add_object(run, "clocks"), &timeline->traffic.clocks);
+    if (timeline->tally.of[PFW_COUNT_OMITTED_EVENTS] > 0)
+        pfw_json_add_int(run, "longest_omitted_ns", timeline->selection.longest_omitted_ns);
 
     struct json_object *counts = pfw_json_add_object(run, "counts");
     pfw_json_add_int(counts, "files", (int64_t)input->chosen.count);

@@ -1,5 +1,7 @@
 #include "output/status.h"
 
+#include "format/rank_file.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -22,8 +24,8 @@ typedef PFW_ARRAY(struct group) groups;
 struct pfw_phrase pfw_phrase_death(const struct pfw_rank_state *rank)
 {
     static const char *const names[] = {
-        [SIGTERM] = "SIGTERM", [SIGINT] = "SIGINT", [SIGXCPU] = "SIGXCPU", [SIGSEGV] = "SIGSEGV",
-        [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE", [SIGILL] = "SIGILL",   [SIGABRT] = "SIGABRT"};
+        [SIGTERM] = "SIGTERM", [SIGXCPU] = "SIGXCPU", [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",
+        [SIGFPE] = "SIGFPE",   [SIGILL] = "SIGILL",   [SIGABRT] = "SIGABRT"};
     size_t number = (size_t)rank->process.signal_number;
     struct pfw_phrase phrase = {""};
 
@@ -32,6 +34,8 @@ struct pfw_phrase pfw_phrase_death(const struct pfw_rank_state *rank)
     if (strcmp(pfw_rank_call(rank), "MPI_Abort") == 0)
         snprintf(phrase.text, sizeof phrase.text, "MPI_Abort with code %" PRId64,
                  pfw_call_get(&rank->thread->args, PFW_CALL_ERROR, 0));
+    else if (rank->process.signal_number == PFW_EXITED_EARLY)
+        snprintf(phrase.text, sizeof phrase.text, "an exit without MPI_Finalize");
     else if (number < PFW_COUNT_OF(names) && names[number])
         snprintf(phrase.text, sizeof phrase.text, "%s", names[number]);
     return phrase;
@@ -174,23 +178,24 @@ static void add_absence(struct pfw_buffer *out, const struct pfw_job_state *job,
                         const struct pfw_cause *cause)
 {
     const struct pfw_rank_state *waiter = &job->ranks[cause->waiter];
-    bool is_collective = cause->awaited.kind == PFW_AWAITS_COLLECTIVE;
+    const char *call = pfw_rank_call(waiter);
+    int kind = cause->awaited.kind;
 
-    pfw_buffer_printf(out, "%s never ", pfw_phrase_ranks(&cause->ranks).text);
-    if (is_collective)
-        pfw_buffer_printf(out, "reached %s",
-                          strncmp(pfw_rank_call(waiter), "MPI_Wait", 8) == 0 ||
-                                  waiter->thread->polls
-                              ? "the collective of "
-                              : "");
-    else
-        pfw_buffer_printf(out, "%s the message",
-                          cause->awaited.kind == PFW_AWAITS_MESSAGE ? "sent" : "received");
-    if (!is_collective && cause->awaited.tag != PFW_ANY)
-        pfw_buffer_printf(out, " (tag %d)", cause->awaited.tag);
-    if (!is_collective)
+    pfw_buffer_printf(out, "%s ", pfw_phrase_ranks(&cause->ranks).text);
+    if (kind == PFW_AWAITS_SOMEONE) {
+        pfw_buffer_printf(out, "may be holding rank %d in ", cause->waiter);
+    } else if (kind == PFW_AWAITS_COLLECTIVE) {
+        pfw_buffer_printf(out, "never reached %s",
+                          strstr(call, "MPI_Wait") || waiter->thread->polls ? "the collective of "
+                                                                            : "");
+    } else {
+        pfw_buffer_printf(out, "never %s the message",
+                          kind == PFW_AWAITS_MESSAGE ? "sent" : "received");
+        if (cause->awaited.tag != PFW_ANY)
+            pfw_buffer_printf(out, " (tag %d)", cause->awaited.tag);
         pfw_buffer_printf(out, " that holds rank %d in ", cause->waiter);
-    pfw_buffer_add_printable(out, pfw_rank_call(waiter));
+    }
+    pfw_buffer_add_printable(out, call);
     pfw_buffer_add(out, PFW_TEXT(": "));
     add_whereabouts(out, &job->ranks[pfw_rank_set_next(&cause->ranks, -1)],
                     pfw_rank_set_count(&cause->ranks) > 1);

@@ -1,16 +1,48 @@
 #include "reader/bytes.h"
 
-#include "base/io.h"
-
+#include <errno.h>
 #include <fcntl.h>
-#include <unistd.h>
 
-bool pfw_bytes_open(const struct pfw_source *source, uint64_t offset, struct pfw_bytes *bytes)
+#define PIECE_BYTES (128u << 10)
+
+static bool keep_only_tail(struct pfw_bytes *bytes, size_t tail_bytes)
 {
-    *bytes = (struct pfw_bytes){.offset = offset, .limit = source->size_bytes, .ends_line = true};
-    bytes->fd = open(source->path, O_RDONLY | O_CLOEXEC);
-    if (bytes->fd < 0)
+    struct pfw_buffer *kept = &bytes->kept;
+    ssize_t got;
+
+    while ((got = pfw_decoder_read(&bytes->file, pfw_buffer_room(kept, PIECE_BYTES), PIECE_BYTES)) >
+           0) {
+        kept->length += (size_t)got;
+        if (kept->length > 2 * tail_bytes) {
+            memmove(kept->data, kept->data + kept->length - tail_bytes, tail_bytes);
+            kept->length = tail_bytes;
+            bytes->starts_inside = true;
+        }
+    }
+    bytes->pending = pfw_buffer_text(kept);
+    bytes->ends_line = kept->length == 0 || kept->data[kept->length - 1] == '\n';
+    bytes->file_ended = true;
+    return got == 0;
+}
+
+bool pfw_bytes_open(const struct pfw_source *source, uint64_t tail_bytes, struct pfw_bytes *bytes)
+{
+    uint64_t limit = source->start_offset + source->size_bytes;
+
+    *bytes = (struct pfw_bytes){.ends_line = true};
+    bool ok = pfw_decoder_open(open(source->path, O_RDONLY | O_CLOEXEC), source->start_offset,
+                               limit, &bytes->file);
+    if (ok && tail_bytes < source->size_bytes) {
+        bytes->starts_inside = pfw_decoder_skip_to(&bytes->file, limit - tail_bytes);
+        ok = bytes->starts_inside || keep_only_tail(bytes, (size_t)tail_bytes);
+    }
+    if (!ok) {
+        int error_number = errno;
+        pfw_bytes_close(bytes);
+        errno = error_number;
         return false;
+    }
+
     if (source->start_lines)
         bytes->pending = pfw_text_of(source->start_lines);
     if (source->reads_journal) {
@@ -22,22 +54,19 @@ bool pfw_bytes_open(const struct pfw_source *source, uint64_t offset, struct pfw
 
 ssize_t pfw_bytes_read(struct pfw_bytes *bytes, char *data, size_t length)
 {
-    if (bytes->offset < bytes->limit) {
-        uint64_t left = bytes->limit - bytes->offset;
-        ssize_t got =
-            pfw_read_at(bytes->fd, data, left < length ? (size_t)left : length, bytes->offset);
-        if (got > 0) {
-            bytes->offset += (uint64_t)got;
-            bytes->ends_line = data[got - 1] == '\n';
-        }
-        if (got != 0)
-            return got;
-    }
+    ssize_t got = bytes->file_ended ? 0 : pfw_decoder_read(&bytes->file, data, length);
 
-    if (bytes->journal && bytes->pending.length == 0)
+    if (got > 0)
+        bytes->ends_line = data[got - 1] == '\n';
+    if (got != 0)
+        return got;
+    bytes->file_ended = true;
+
+    if (bytes->journal && bytes->pending.length == 0) {
         bytes->pending =
             bytes->ends_line ? pfw_journal_reader_next(bytes->journal) : PFW_TEXT("\n");
-    bytes->ends_line = true;
+        bytes->ends_line = true;
+    }
     struct pfw_text taken = {bytes->pending.data,
                              bytes->pending.length < length ? bytes->pending.length : length};
     if (taken.length > 0)
@@ -48,7 +77,8 @@ ssize_t pfw_bytes_read(struct pfw_bytes *bytes, char *data, size_t length)
 
 void pfw_bytes_close(struct pfw_bytes *bytes)
 {
-    close(bytes->fd);
+    pfw_decoder_close(&bytes->file);
+    pfw_buffer_free(&bytes->kept);
     if (bytes->journal)
         bytes->journal_damaged = !pfw_journal_reader_close(bytes->journal);
 }

@@ -55,7 +55,7 @@ static const char *skip_digits(const char *at, const char *end)
     return at;
 }
 
-static bool any_time(struct pfw_text text, uint64_t *ns)
+static bool any_time(struct pfw_text text, int unit_exponent, uint64_t *ns)
 {
     const char *at = text.data;
     const char *end = at + text.length;
@@ -67,7 +67,7 @@ static bool any_time(struct pfw_text text, uint64_t *ns)
         return false;
 
     /* How many digits, from the first, are whole nanoseconds. The one after them rounds. */
-    int64_t wanted = (point - at) + 3 + exponent;
+    int64_t wanted = (point - at) + 3 + exponent + unit_exponent;
     uint64_t value = 0;
     for (; wanted >= 0; wanted--) {
         at += at == point && at < digits_end;
@@ -80,13 +80,14 @@ static bool any_time(struct pfw_text text, uint64_t *ns)
     return true;
 }
 
-bool pfw_decimal_micros(struct pfw_text text, int64_t *ns)
+bool pfw_decimal_time(struct pfw_text text, int exponent, int64_t *ns)
 {
     bool negative = text.length > 0 && text.data[0] == '-';
     struct pfw_text digits = {text.data + negative, text.length - negative};
     uint64_t magnitude;
 
-    if ((!usual_time(digits, &magnitude) && !any_time(digits, &magnitude)) ||
+    if (((exponent != 0 || !usual_time(digits, &magnitude)) &&
+         !any_time(digits, exponent, &magnitude)) ||
         magnitude > PFW_TIME_LIMIT_NS)
         return false;
     *ns = negative ? -(int64_t)magnitude : (int64_t)magnitude;

@@ -10,8 +10,13 @@
 /* Times lie within this of the epoch, so any two can be added or subtracted. */
 #define PFW_TIME_LIMIT_NS (INT64_MAX / 2)
 
-/* Microseconds, with any fraction and exponent, rounded to nanoseconds within the limit. */
-bool pfw_decimal_micros(struct pfw_text text, int64_t *ns);
+/* A time in 10^exponent microseconds, in any notation, rounded to nanoseconds within the limit. */
+bool pfw_decimal_time(struct pfw_text text, int exponent, int64_t *ns);
+
+static inline bool pfw_decimal_micros(struct pfw_text text, int64_t *ns)
+{
+    return pfw_decimal_time(text, 0, ns);
+}
 
 bool pfw_decimal_int(struct pfw_text text, int64_t *value);
 

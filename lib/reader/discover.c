@@ -1,31 +1,18 @@
 #include "reader/discover.h"
 
-#include "base/map.h"
+#include "base/io.h"
 #include "base/messages.h"
-#include "format/kernel.h"
+#include "format/journal.h"
 #include "format/rank_file.h"
-#include "reader/fate.h"
-#include "reader/journal.h"
+#include "gzip/gzip.h"
+#include "reader/search.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-struct search {
-    pfw_sources *sources;
-    bool may_be_empty;
-    struct pfw_map seen; /* by device and inode */
-    PFW_ARRAY(char *) journals;
-    struct pfw_map source_by_process; /* by pid and start */
-};
-
-static bool ends_with(const char *text, const char *ending)
-{
-    return strlen(text) >= strlen(ending) &&
-           strcmp(text + strlen(text) - strlen(ending), ending) == 0;
-}
-
-static bool probe_last(struct search *search)
+bool pfw_search_probe_last(struct pfw_search *search)
 {
     size_t index = search->sources->count - 1;
     struct pfw_source *source = &search->sources->items[index];
@@ -37,7 +24,41 @@ static bool probe_last(struct search *search)
     return ok;
 }
 
-static bool add_file(struct search *search, const char *path, const struct stat *status)
+/* Rank files that were joined with cat become sources of their own again. */
+static bool split_last(struct pfw_search *search)
+{
+    struct pfw_text start = PFW_TEXT("[\n{\"name\":\"" PFW_META_START "\"");
+    pfw_sources *sources = search->sources;
+    struct pfw_source whole = sources->items[sources->count - 1];
+    uint64_t lead = whole.is_compressed ? PFW_GZIP_STORED_HEAD_BYTES : 0;
+    uint64_t end = lead + 1;
+    int fd = open(whole.path, O_RDONLY | O_CLOEXEC);
+    bool ok = true;
+
+    if (fd < 0 || !pfw_find_in_file(fd, start, whole.size_bytes, &end) ||
+        end < lead + start.length) {
+        if (fd >= 0)
+            close(fd);
+        return true;
+    }
+    sources->count--;
+    for (uint64_t from = 0; ok && from < whole.size_bytes; from = end) {
+        end = from + lead + 1;
+        end = pfw_find_in_file(fd, start, whole.size_bytes, &end) ? end - lead : whole.size_bytes;
+        *PFW_PUSH(*sources) = (struct pfw_source){.path = pfw_format("%s", whole.path),
+                                                  .size_bytes = end - from,
+                                                  .start_offset = from,
+                                                  .is_part = true,
+                                                  .device = whole.device,
+                                                  .inode = whole.inode};
+        ok = pfw_search_probe_last(search);
+    }
+    close(fd);
+    pfw_source_free(&whole);
+    return ok;
+}
+
+static bool add_file(struct pfw_search *search, const char *path, const struct stat *status)
 {
     if (!S_ISREG(status->st_mode))
         return pfw_error("%s is not a regular file; save the trace to one first", path);
@@ -46,7 +67,7 @@ static bool add_file(struct search *search, const char *path, const struct stat 
     if (*seen != PFW_ABSENT)
         return true;
     *seen = search->sources->count;
-    if (ends_with(path, PFW_JOURNAL_EXTENSION)) {
+    if (pfw_ends_with(path, PFW_JOURNAL_EXTENSION)) {
         *PFW_PUSH(search->journals) = pfw_copy_text(pfw_text_of(path));
         return true;
     }
@@ -56,43 +77,79 @@ static bool add_file(struct search *search, const char *path, const struct stat 
                                   .size_bytes = (uint64_t)status->st_size,
                                   .device = status->st_dev,
                                   .inode = status->st_ino};
-    return probe_last(search);
+    return pfw_search_probe_last(search) && (!source->ends_as_another || split_last(search));
 }
 
-static int is_trace_file(const struct dirent *entry)
+int pfw_is_trace_file(const struct dirent *entry)
 {
-    return ends_with(entry->d_name, PFW_EXTENSION) ||
-           ends_with(entry->d_name, PFW_JOURNAL_EXTENSION);
+    return pfw_ends_with(entry->d_name, PFW_EXTENSION) ||
+           pfw_ends_with(entry->d_name, PFW_EXTENSION PFW_GZIP_EXTENSION) ||
+           pfw_ends_with(entry->d_name, PFW_JOURNAL_EXTENSION);
 }
 
-static bool add_entry(struct search *search, const char *dir, const char *name)
+static int is_json_file(const struct dirent *entry)
+{
+    return pfw_ends_with(entry->d_name, ".json") ||
+           pfw_ends_with(entry->d_name, ".json" PFW_GZIP_EXTENSION);
+}
+
+bool pfw_search_add_entry(struct pfw_search *search, const char *dir, const char *name)
 {
     char *path = strcmp(dir, ".") == 0
                      ? pfw_format("%s", name)
-                     : pfw_format("%s%s%s", dir, ends_with(dir, "/") ? "" : "/", name);
+                     : pfw_format("%s%s%s", dir, pfw_ends_with(dir, "/") ? "" : "/", name);
     struct stat status;
     bool ok = stat(path, &status) == 0
                   ? S_ISDIR(status.st_mode) || add_file(search, path, &status)
                   : (errno == ENOENT &&
-                     ends_with(path, PFW_JOURNAL_EXTENSION)) || /* its process has just ended */
+                     pfw_ends_with(path, PFW_JOURNAL_EXTENSION)) || /* its process has just ended */
                         pfw_error("cannot read %s: %s", path, strerror(errno));
     free(path);
     return ok;
 }
 
-static bool add_directory(struct search *search, const char *dir)
+/* Other JSON is not a trace, and what an earlier merge wrote is the same run again. */
+static void sift_json(pfw_sources *sources, size_t first)
+{
+    bool has_original = false;
+    size_t kept = first;
+
+    for (size_t i = first; i < sources->count; i++)
+        has_original |= sources->items[i].has_times && !sources->items[i].is_merged;
+    for (size_t i = first; i < sources->count; i++) {
+        struct pfw_source *source = &sources->items[i];
+        if (source->has_times && !(has_original && source->is_merged)) {
+            sources->items[kept++] = *source;
+            continue;
+        }
+        pfw_note("passed over %s: %s", source->path,
+                 source->is_merged ? "it is the result of a merge" : "it holds no trace events");
+        pfw_source_free(source);
+    }
+    sources->count = kept;
+}
+
+static bool add_directory(struct pfw_search *search, const char *dir)
 {
     struct dirent **entries;
-    int count = scandir(dir, &entries, is_trace_file, alphasort);
+    int count = scandir(dir, &entries, pfw_is_trace_file, alphasort);
+    bool takes_json = count == 0 && !search->may_be_empty;
+    size_t first = search->sources->count;
     bool ok = true;
 
+    if (takes_json) {
+        free(entries);
+        count = scandir(dir, &entries, is_json_file, alphasort);
+    }
     if (count < 0)
         return pfw_error("cannot read %s: %s", dir, strerror(errno));
     for (int i = 0; i < count; i++) {
-        ok = ok && add_entry(search, dir, entries[i]->d_name);
+        ok = ok && pfw_search_add_entry(search, dir, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
+    if (takes_json)
+        sift_json(search->sources, first);
     return ok && (count > 0 || search->may_be_empty ||
                   pfw_error("no trace files (.trace-<rank>-of-<size>.pfw) in %s",
                             strcmp(dir, ".") == 0 ? "the current directory" : dir));
@@ -107,98 +164,41 @@ static bool report_missing(const char *path)
     return pfw_error("cannot read %s: %s", path, strerror(errno));
 }
 
-static size_t owner_of(const struct search *search, const struct pfw_journal_header *header)
+/* Such as a file and its gzipped copy. Both ends agree to the nanosecond, and so does the process.
+ */
+static void drop_copies(pfw_sources *sources)
 {
-    return pfw_map_get(&search->source_by_process, (uint64_t)header->os_pid,
-                       (uint64_t)header->start_ns);
-}
+    struct pfw_map seen = {0};
+    size_t kept = 0;
 
-static bool starts_with(const char *path, const char *lines)
-{
-    char start[PFW_JOURNAL_START_BYTES];
+    for (size_t i = 0; i < sources->count; i++) {
+        struct pfw_source *source = &sources->items[i];
+        struct pfw_text name = pfw_text_of(source->format ? source->process_id : source->path);
+        name.length -= !source->format && pfw_ends_with(source->path, PFW_GZIP_EXTENSION)
+                           ? strlen(PFW_GZIP_EXTENSION)
+                           : 0;
 
-    pfw_read_small_file(path, start, sizeof start);
-    return *lines && strncmp(start, lines, strlen(lines)) == 0;
-}
-
-/* It is where the journal says, unless a later run has moved it aside. */
-static bool add_rank_file_of(struct search *search, const struct pfw_journal_header *header)
-{
-    char *dir = pfw_format("%s", header->rank_file);
-    char *name = strrchr(dir, '/');
-    struct dirent **entries = NULL;
-    struct stat status;
-    int count = 0;
-    bool ok = true;
-
-    if (starts_with(header->rank_file, header->start_lines) &&
-        stat(header->rank_file, &status) == 0) {
-        ok = add_file(search, header->rank_file, &status);
-    } else if (name && ends_with(name, PFW_EXTENSION)) {
-        *name++ = '\0';
-        count = scandir(dir, &entries, is_trace_file, NULL);
+        uint64_t process =
+            pfw_hash_text(pfw_hash_mix((uint64_t)source->rank, (uint64_t)source->os_pid), name);
+        size_t *original = pfw_map_entry(
+            &seen, process, pfw_hash_mix((uint64_t)source->first_ns, (uint64_t)source->last_ns));
+        if (*original == PFW_ABSENT || name.length == 0 || !source->has_times) {
+            *original = kept;
+            sources->items[kept++] = *source;
+            continue;
+        }
+        pfw_note("passed over %s: it is a copy of %s", source->path,
+                 sources->items[*original].path);
+        pfw_source_free(source);
     }
-    for (int i = 0; i < count; i++) {
-        char *path = pfw_format("%s/%s", dir, entries[i]->d_name);
-        if (strncmp(entries[i]->d_name, name, strlen(name) - strlen(PFW_EXTENSION) + 1) == 0 &&
-            starts_with(path, header->start_lines))
-            ok = add_entry(search, dir, entries[i]->d_name);
-        free(path);
-        free(entries[i]);
-    }
-    free(entries);
-    free(dir);
-    return ok;
-}
-
-/* Leaves the index of the journal's source, which it adds if need be, or PFW_ABSENT. */
-static bool find_owner(struct search *search, const char *path, size_t *owner)
-{
-    static struct pfw_journal_header header;
-    const char *problem;
-    enum pfw_journal_state state = pfw_journal_peek(path, &header, &problem);
-
-    *owner = PFW_ABSENT;
-    if (state == PFW_JOURNAL_UNUSABLE)
-        pfw_journal_refuse(path, problem);
-    if (state < PFW_JOURNAL_LIVE)
-        return true;
-    if (owner_of(search, &header) == PFW_ABSENT && !add_rank_file_of(search, &header))
-        return false;
-
-    if (owner_of(search, &header) == PFW_ABSENT && state == PFW_JOURNAL_DEAD) {
-        pfw_warning("the rank file of %s is missing, so only its last events are left", path);
-        *PFW_PUSH(*search->sources) = (struct pfw_source){
-            .path = pfw_format("%s", path), .start_lines = pfw_format("%s", header.start_lines)};
-        if (!probe_last(search))
-            return false;
-    }
-    *owner = owner_of(search, &header);
-    return true;
-}
-
-static bool pair_with_journals(struct search *search)
-{
-    struct pfw_map journal_of = {0};
-    bool ok = true;
-
-    for (size_t i = 0, owner; ok && i < search->journals.count; i++) {
-        ok = find_owner(search, search->journals.items[i], &owner);
-        *pfw_map_entry(&journal_of, owner, 0) = i;
-    }
-    for (size_t i = 0; ok && i < search->sources->count; i++) {
-        size_t journal = pfw_map_get(&journal_of, i, 0);
-        ok = pfw_source_find_fate(&search->sources->items[i],
-                                  journal == PFW_ABSENT ? NULL : search->journals.items[journal]);
-    }
-    pfw_map_free(&journal_of);
-    return ok;
+    sources->count = kept;
+    pfw_map_free(&seen);
 }
 
 bool pfw_discover(char *const paths[], size_t path_count, bool may_be_empty, pfw_sources *sources,
                   bool *any_directory)
 {
-    struct search search = {.sources = sources, .may_be_empty = may_be_empty};
+    struct pfw_search search = {.sources = sources, .may_be_empty = may_be_empty};
     bool ok = true;
 
     *any_directory = path_count == 0;
@@ -215,7 +215,8 @@ bool pfw_discover(char *const paths[], size_t path_count, bool may_be_empty, pfw
             ok = add_file(&search, paths[i], &status);
         }
     }
-    ok = ok && pair_with_journals(&search);
+    ok = ok && pfw_search_pair_journals(&search);
+    drop_copies(sources);
 
     for (size_t i = 0; i < search.journals.count; i++)
         free(search.journals.items[i]);

@@ -35,36 +35,49 @@ static char letter_of(struct pfw_text value)
     return (char)(value.length == 3 && pfw_json_is_string(value) ? value.data[1] : '\0');
 }
 
-static const char *take_times(const struct pfw_fields *fields, struct pfw_event *event)
+/* DFTracer's: complete, counter, aggregate and metadata. */
+static char numbered_phase(struct pfw_text value)
+{
+    return (char)(value.length == 1 && value.data[0] >= '1' && value.data[0] <= '4'
+                      ? "XCCM"[value.data[0] - '1']
+                      : '\0');
+}
+
+static const char *take_times(const struct pfw_fields *fields, struct pfw_time_scale scale,
+                              struct pfw_event *event)
 {
     struct pfw_text ts = fields->of[PFW_FIELD_TS];
     struct pfw_text dur = fields->of[PFW_FIELD_DUR];
 
     event->time_ns = 0;
     event->dur_ns = 0;
+    event->lacks_duration = false;
     event->has_time = !is_absent(ts);
     if (!event->has_time)
         return event->phase == 'M' ? NULL : "the event has no \"ts\"";
-    if (!pfw_decimal_micros(unquoted(ts), &event->time_ns))
+    if (!pfw_decimal_time(unquoted(ts), scale.exponent, &event->time_ns) ||
+        (event->time_ns += scale.base_ns) > PFW_TIME_LIMIT_NS)
         return "\"ts\" is not a time in microseconds, or is out of range";
 
     if (event->phase != 'X')
         return NULL;
-    if (is_absent(dur))
-        return "the X event has no \"dur\"";
-    if (!pfw_decimal_micros(unquoted(dur), &event->dur_ns) ||
+    event->lacks_duration = is_absent(dur);
+    if (event->lacks_duration && is_absent(dur = pfw_event_field(event, "tdur")))
+        return NULL;
+    if (!pfw_decimal_time(unquoted(dur), scale.exponent, &event->dur_ns) ||
         event->time_ns + event->dur_ns > PFW_TIME_LIMIT_NS)
         return "\"dur\" is not a time in microseconds, or is out of range";
     return NULL;
 }
 
-const char *pfw_event_from_fields(const struct pfw_fields *fields, struct pfw_event *event)
+const char *pfw_event_from_fields(const struct pfw_fields *fields, struct pfw_time_scale scale,
+                                  struct pfw_event *event)
 {
     struct pfw_text args = fields->of[PFW_FIELD_ARGS];
     char scope = letter_of(fields->of[PFW_FIELD_SCOPE]);
 
     event->phase = letter_of(fields->of[PFW_FIELD_PH]);
-    if (!event->phase)
+    if (PFW_UNLIKELY(!event->phase) && !(event->phase = numbered_phase(fields->of[PFW_FIELD_PH])))
         return "\"ph\" is missing, or is not one letter";
     if (event->phase == 'I')
         event->phase = 'i';
@@ -82,9 +95,11 @@ const char *pfw_event_from_fields(const struct pfw_fields *fields, struct pfw_ev
             event->args = pfw_json_inside(args);
     }
 
-    event->pid = id_of(fields->of[PFW_FIELD_PID]);
-    event->tid = id_of(fields->of[PFW_FIELD_TID]);
-    return take_times(fields, event);
+    event->has_more = fields->of[PFW_FIELD_OTHER].data != NULL;
+    event->id = fields->of[PFW_FIELD_ID];
+    event->pid = id_of(event->pid_text = fields->of[PFW_FIELD_PID]);
+    event->tid = id_of(event->tid_text = fields->of[PFW_FIELD_TID]);
+    return take_times(fields, scale, event);
 }
 
 bool pfw_event_int_arg(const struct pfw_event *event, const char *key, int64_t *value)

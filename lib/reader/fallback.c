@@ -97,7 +97,8 @@ static struct pfw_text quote_long_integers(struct pfw_buffer *quoted, struct pfw
     int depth = 0;
 
     quoted->length = 0;
-    for (const char *at = text.data; at < end && (depth > 0 || at == text.data); at++) {
+    const char *at = text.data;
+    for (; at < end && (depth > 0 || at == text.data); at++) {
         if (in_string || *at == '"') {
             in_string ^= *at == '"';
             at += *at == '\\';
@@ -117,7 +118,7 @@ static struct pfw_text quote_long_integers(struct pfw_buffer *quoted, struct pfw
     *added_bytes = quoted->length - (size_t)(copied - text.data);
     if (quoted->length == 0)
         return text;
-    pfw_buffer_add(quoted, (struct pfw_text){copied, (size_t)(end - copied)});
+    pfw_buffer_add(quoted, (struct pfw_text){copied, (size_t)((at < end ? at : end) - copied)});
     return pfw_buffer_text(quoted);
 }
 
@@ -130,6 +131,16 @@ const char *pfw_fallback_rewrite(struct pfw_fallback *fallback, struct pfw_text 
 
     size_t added_bytes;
     text = quote_long_integers(&fallback->plain, text, &added_bytes);
+    if (added_bytes > 0) { /* as on every line of some files, so it pays to try the scanner again */
+        memset(pfw_buffer_room(&fallback->plain, PFW_SCAN_PADDING), 0, PFW_SCAN_PADDING);
+        text = pfw_buffer_text(&fallback->plain);
+        const char *end = pfw_scan_value(text.data, 0);
+        if (end) {
+            *taken_bytes = (size_t)(end - text.data) - added_bytes;
+            return NULL;
+        }
+    }
+
     struct json_object *value =
         json_tokener_parse_ex(fallback->tokener, text.data, (int)text.length);
     enum json_tokener_error error = json_tokener_get_error(fallback->tokener);

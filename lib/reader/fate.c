@@ -4,6 +4,7 @@
 #include "base/messages.h"
 #include "format/heartbeat.h"
 #include "format/kernel.h"
+#include "gzip/gzip.h"
 #include "reader/journal.h"
 
 #include <fcntl.h>
@@ -61,22 +62,19 @@ static bool is_locked(const char *path)
     return locked;
 }
 
-/* A live file's last line is about to be overwritten. */
+/* A live file's last line, or gzip member, is about to be overwritten. Its first is not. */
 static void leave_out_last_line(struct pfw_source *source)
 {
-    size_t length =
-        source->size_bytes < PFW_LINE_BYTES ? (size_t)source->size_bytes : PFW_LINE_BYTES;
-    char *tail = pfw_zeros(length, 1);
+    struct pfw_text mark = source->is_compressed ? PFW_TEXT(PFW_GZIP_SIGNATURE) : PFW_TEXT("\n{");
+    uint64_t offset = source->size_bytes > PFW_LINE_BYTES ? source->size_bytes - PFW_LINE_BYTES : 2;
+    uint64_t last = source->size_bytes;
     int fd = open(source->path, O_RDONLY | O_CLOEXEC);
-    ssize_t got = fd < 0 ? 0 : pfw_read_at(fd, tail, length, source->size_bytes - length);
-    const char *newline = got > 1 ? memrchr(tail, '\n', (size_t)got - 1) : NULL;
 
-    bool is_header = length == source->size_bytes && newline == tail + 1;
-    if (newline && !is_header)
-        source->size_bytes -= length - (size_t)(newline + 1 - tail);
+    for (; fd >= 0 && pfw_find_in_file(fd, mark, source->size_bytes, &offset); offset++)
+        last = offset + !source->is_compressed;
     if (fd >= 0)
         close(fd);
-    free(tail);
+    source->size_bytes = last;
 }
 
 static bool has_more(const struct pfw_source *source)
@@ -116,6 +114,10 @@ bool pfw_source_find_fate(struct pfw_source *source, const char *journal)
 
     if (!source->format)
         return true;
+    if (source->is_part) {
+        source->fate = source->ends_cleanly ? PFW_FINISHED : PFW_DIED;
+        return true;
+    }
     enum pfw_journal_state state = try_journal(
         source,
         journal ? pfw_format("%s", journal) : pfw_format("%s" PFW_JOURNAL_EXTENSION, source->path),
@@ -125,7 +127,7 @@ bool pfw_source_find_fate(struct pfw_source *source, const char *journal)
     if (state == PFW_JOURNAL_ABSENT)
         source->journal_path[0] = '\0';
 
-    bool beats = !source->is_recovered && pfw_wall_clock_ns() - source->last_ns < PFW_SILENCE_NS;
+    bool beats = !source->ends_dead && pfw_wall_clock_ns() - source->last_ns < PFW_SILENCE_NS;
     if (state == PFW_JOURNAL_DEAD && (ran_on_this_kernel(source) || !beats || source->ends_cleanly))
         return take_journal(source, pfw_journal_commit_of(&header));
     if (source->ends_cleanly)

@@ -62,7 +62,7 @@ static void take_run(const struct pfw_run *run, struct pfw_input *input)
         const struct pfw_source *source = &run->sources[i];
         *PFW_PUSH(input->chosen) = source;
         input->size_bytes += source->size_bytes;
-        if (pfw_source_has_world_rank(source) && source->size > input->size)
+        if (!source->spawned_world[0] && source->size > input->size)
             input->size = source->size;
     }
     pfw_rank_set_add_all(&input->ranks, &run->ranks);
@@ -90,9 +90,6 @@ static void find_missing_ranks(struct pfw_input *input)
     pfw_rank_set_add_list(&input->missing_ranks, pfw_rank_list_valid(recorded) ? recorded : "all",
                           input->size);
     pfw_rank_set_subtract(&input->missing_ranks, &input->ranks);
-    if (input->missing_ranks.ranges.count > 0)
-        pfw_warning("missing: no trace from %s of %d", pfw_phrase_ranks(&input->missing_ranks).text,
-                    input->size);
 }
 
 static bool has_relative(const struct pfw_input *input, size_t index)
@@ -130,7 +127,7 @@ static bool report_unusable(const struct pfw_source *source)
     struct pfw_reader reader;
     struct pfw_event event;
 
-    if (!pfw_reader_open(source, 0, false, &reader))
+    if (!pfw_reader_open(source, PFW_WHOLE_FILE, false, &reader))
         return false;
     while (pfw_reader_next(&reader, &event))
         continue;
@@ -183,6 +180,12 @@ bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
     bool ok = choose(&runs, run, any_directory, input);
     pfw_runs_free(&runs);
     return ok;
+}
+
+void pfw_warn_of_missing_ranks(const struct pfw_rank_set *missing, int size)
+{
+    if (missing->ranges.count > 0)
+        pfw_warning("missing: no trace from %s of %d", pfw_phrase_ranks(missing).text, size);
 }
 
 size_t pfw_input_files_of_rank(const struct pfw_input *input, size_t first)

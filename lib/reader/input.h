@@ -22,10 +22,13 @@ struct pfw_input {
 /*
  * `run` is a run's id, its number counting from the newest, "all", or NULL. With NULL, the newest
  * run is chosen, unless the paths are all files: those were asked for one by one.
- * Says what it passes over or misses. Returns false with a message; free the input either way.
+ * Says what it passes over. Returns false with a message; free the input either way.
  */
 bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
                       struct pfw_input *input);
+
+/* This is left to the caller, since a rank may yet turn up inside another's file. */
+void pfw_warn_of_missing_ranks(const struct pfw_rank_set *missing, int size);
 
 /* How many of the chosen files, from this one on, are of one rank. */
 size_t pfw_input_files_of_rank(const struct pfw_input *input, size_t first);

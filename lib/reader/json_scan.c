@@ -142,6 +142,14 @@ bool pfw_members_next(struct pfw_text *members, struct pfw_member *member)
     return true;
 }
 
+void pfw_members_add(struct pfw_buffer *members, const struct pfw_member *member)
+{
+    char *out = pfw_buffer_room(members, member->key.length + member->value.length + 4);
+
+    out = pfw_put_text(members->length > 0 ? PFW_PUT(out, ",\"") : PFW_PUT(out, "\""), member->key);
+    pfw_buffer_end_at(members, pfw_put_text(PFW_PUT(out, "\":"), member->value));
+}
+
 struct pfw_text pfw_members_find(struct pfw_text members, const char *key)
 {
     struct pfw_text found = {NULL, 0};

@@ -85,6 +85,9 @@ struct pfw_member {
 /* Takes the next member from the inside of an object that has been scanned before. */
 bool pfw_members_next(struct pfw_text *members, struct pfw_member *member);
 
+/* Adds a member to the inside of an object, with a comma if need be. */
+void pfw_members_add(struct pfw_buffer *members, const struct pfw_member *member);
+
 /* The value of the last member with this key. Its data is NULL if there is none. */
 struct pfw_text pfw_members_find(struct pfw_text members, const char *key);
 

@@ -8,18 +8,17 @@
 #define FIRST_READ_BYTES (4u << 10)
 #define LARGEST_READ_BYTES (128u << 10)
 
-bool pfw_line_input_open(const struct pfw_source *source, uint64_t offset,
+bool pfw_line_input_open(const struct pfw_source *source, uint64_t tail_bytes,
                          struct pfw_line_input *input)
 {
     *input = (struct pfw_line_input){.read_bytes = FIRST_READ_BYTES};
-    if (!pfw_bytes_open(source, offset, &input->bytes))
+    if (!pfw_bytes_open(source, tail_bytes, &input->bytes))
         return false;
     pfw_buffer_room(&input->buffer, 0);
     return true;
 }
 
-/* Moves what is left to the front, and adds to it. */
-static void refill(struct pfw_line_input *input)
+void pfw_line_input_refill(struct pfw_line_input *input)
 {
     struct pfw_buffer *buffer = &input->buffer;
 
@@ -46,7 +45,7 @@ enum pfw_line_kind pfw_line_input_next(struct pfw_line_input *input, struct pfw_
 {
     bool too_long = false;
 
-    for (size_t searched = 0;; refill(input)) {
+    for (size_t searched = 0;; pfw_line_input_refill(input)) {
         const char *start = input->buffer.data + input->consumed;
         size_t available = input->buffer.length - input->consumed;
         if (input->error_number)

@@ -23,11 +23,14 @@ enum pfw_line_kind {
 };
 
 /* Returns false with errno set. */
-bool pfw_line_input_open(const struct pfw_source *source, uint64_t offset,
+bool pfw_line_input_open(const struct pfw_source *source, uint64_t tail_bytes,
                          struct pfw_line_input *input);
 
 /* The line is in the form that the scanner takes, and is valid until the next call. */
 enum pfw_line_kind pfw_line_input_next(struct pfw_line_input *input, struct pfw_text *line);
+
+/* Drops what is consumed from the buffer, and adds more, unless the input is at its end. */
+void pfw_line_input_refill(struct pfw_line_input *input);
 
 void pfw_line_input_close(struct pfw_line_input *input);
 

@@ -7,11 +7,11 @@
 
 #define REPORTED_LINES_PER_FILE 20
 
-bool pfw_reader_open(const struct pfw_source *source, uint64_t offset, bool quiet,
+bool pfw_reader_open(const struct pfw_source *source, uint64_t tail_bytes, bool quiet,
                      struct pfw_reader *reader)
 {
-    *reader = (struct pfw_reader){.source = source, .quiet = quiet};
-    return pfw_line_input_open(source, offset, &reader->input) ||
+    *reader = (struct pfw_reader){.source = source, .quiet = quiet, .scale = source->scale};
+    return pfw_line_input_open(source, tail_bytes, &reader->input) ||
            pfw_error("cannot read %s: %s", source->path, strerror(errno));
 }
 
@@ -40,10 +40,41 @@ static void consume(struct pfw_text *text, size_t bytes)
     *text = (struct pfw_text){text->data + bytes, text->length - bytes};
 }
 
-/* Writers differ in whether events have brackets around them and commas between them. */
-static bool is_filler(char c)
+/*
+ * Writers differ in whether events have brackets around them and commas between them. A crash can
+ * leave NULs, and an editor a byte-order mark.
+ */
+PFW_HOT_INLINE bool is_filler(char c)
 {
-    return c == '[' || c == ']' || c == ',' || c == ' ' || c == '\t' || c == '\r';
+    return c != '{' && strchr("[], \t\r\xEF\xBB\xBF", c);
+}
+
+static bool next_line(struct pfw_reader *reader)
+{
+    reader->line_kind = pfw_line_input_next(&reader->input, &reader->rest_of_line);
+    reader->line_number += reader->line_kind != PFW_LINE_NONE;
+    if (PFW_UNLIKELY(reader->line_kind == PFW_LINE_TOO_LONG)) {
+        skip_line(reader, "the line is longer than 8 MiB");
+        reader->rest_of_line.length = 0;
+    }
+    return reader->line_kind != PFW_LINE_NONE;
+}
+
+static bool next_piece(struct pfw_reader *reader)
+{
+    enum pfw_piece piece = pfw_framer_next(&reader->framer, &reader->input, &reader->rest_of_line);
+
+    reader->line_number = reader->framer.piece_line;
+    reader->line_kind = piece == PFW_PIECE_CUT ? PFW_LINE_UNTERMINATED : PFW_LINE_WHOLE;
+    if (piece == PFW_PIECE_MEMBER && reader->take_member)
+        reader->take_member(reader->context, reader->framer.key, reader->rest_of_line.data);
+    else if (piece == PFW_PIECE_TOO_LONG)
+        skip_line(reader, "the event is longer than 8 MiB");
+    else if (piece == PFW_PIECE_BROKEN || piece == PFW_PIECE_CUT)
+        skip_broken_json(reader, "a string or a bracket is not closed");
+    if (piece != PFW_PIECE_EVENT)
+        reader->rest_of_line.length = 0;
+    return piece != PFW_PIECE_NONE;
 }
 
 static bool find_next_object(struct pfw_reader *reader)
@@ -55,19 +86,22 @@ static bool find_next_object(struct pfw_reader *reader)
             consume(rest, 1);
         if (rest->length > 0)
             return true;
-
-        reader->line_kind = pfw_line_input_next(&reader->input, rest);
-        if (reader->line_kind == PFW_LINE_NONE)
+        if (!(PFW_UNLIKELY(reader->source->is_document) ? next_piece(reader) : next_line(reader)))
             return false;
-        reader->line_number++;
-        if (reader->line_kind == PFW_LINE_TOO_LONG) {
-            skip_line(reader, "the line is longer than 8 MiB");
-            rest->length = 0;
-        }
     }
 }
 
-static PFW_COLD bool scan_through_json_c(struct pfw_reader *reader, struct pfw_fields *fields)
+PFW_HOT_INLINE bool scan(const char *start, struct pfw_fields *fields, struct pfw_event *event)
+{
+    const char *end = pfw_scan_event(start, fields);
+
+    if (PFW_LIKELY(end))
+        event->members = pfw_json_inside((struct pfw_text){start, (size_t)(end - start)});
+    return end != NULL;
+}
+
+static PFW_COLD bool scan_through_json_c(struct pfw_reader *reader, struct pfw_fields *fields,
+                                         struct pfw_event *event)
 {
     size_t taken_bytes = 0;
     const char *problem =
@@ -75,7 +109,7 @@ static PFW_COLD bool scan_through_json_c(struct pfw_reader *reader, struct pfw_f
             ? pfw_fallback_rewrite(&reader->fallback, reader->rest_of_line, &taken_bytes)
             : "this is not a JSON object";
 
-    if (!problem && !pfw_scan_event(reader->fallback.plain.data, fields))
+    if (!problem && !scan(reader->fallback.plain.data, fields, event))
         problem = "nesting too deep";
     if (problem)
         skip_broken_json(reader, problem);
@@ -89,16 +123,21 @@ bool pfw_reader_next(struct pfw_reader *reader, struct pfw_event *event)
     struct pfw_fields fields;
 
     while (find_next_object(reader)) {
-        const char *end = pfw_scan_event(reader->rest_of_line.data, &fields);
-        if (PFW_LIKELY(end))
-            consume(&reader->rest_of_line, (size_t)(end - reader->rest_of_line.data));
-        else if (!scan_through_json_c(reader, &fields))
+        if (PFW_LIKELY(scan(reader->rest_of_line.data, &fields, event)))
+            consume(&reader->rest_of_line, event->members.length + 2);
+        else if (!scan_through_json_c(reader, &fields, event))
             continue;
 
-        const char *problem = pfw_event_from_fields(&fields, event);
-        if (PFW_LIKELY(!problem))
+        const char *problem = pfw_event_from_fields(&fields, reader->scale, event);
+        if (PFW_UNLIKELY(problem)) {
+            skip_line(reader, problem);
+        } else if (PFW_LIKELY(reader->source->format)) {
             return true;
-        skip_line(reader, problem);
+        } else if (event->phase != 'M' ||
+                   !pfw_dftracer_learn(&reader->dftracer, event, &reader->scale)) {
+            pfw_dftracer_resolve(&reader->dftracer, event);
+            return true;
+        }
     }
     return false;
 }
@@ -116,6 +155,10 @@ bool pfw_reader_close(struct pfw_reader *reader)
         pfw_warning("%s is cut or damaged, so some of the last events are missing",
                     reader->source->journal_path);
     pfw_fallback_free(&reader->fallback);
+    pfw_buffer_free(&reader->framer.piece);
+    pfw_dftracer_free(&reader->dftracer);
+    if (reader->input.bytes.file.damage && !reader->quiet)
+        pfw_warning("%s: %s", reader->source->path, reader->input.bytes.file.damage);
     return !error_number ||
            pfw_error("cannot read %s: %s", reader->source->path, strerror(error_number));
 }

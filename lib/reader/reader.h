@@ -1,10 +1,10 @@
-/* A trace file as a stream of typed events. Every command reads through this. */
+/* A trace file of any dialect as a stream of typed events. Every command reads through this. */
 #ifndef PFW_READER_READER_H
 #define PFW_READER_READER_H
 
-#include "reader/event.h"
+#include "reader/dftracer.h"
 #include "reader/fallback.h"
-#include "reader/line_input.h"
+#include "reader/framer.h"
 
 struct pfw_reader {
     const struct pfw_source *source;
@@ -13,14 +13,21 @@ struct pfw_reader {
     uint64_t bad_lines;
     bool last_line_cut;
 
+    /* If set, it is given the members beside a document's "traceEvents". */
+    void (*take_member)(void *context, const char *key, const char *value);
+    void *context;
+
     struct pfw_line_input input;
+    struct pfw_framer framer;
     struct pfw_text rest_of_line;
     enum pfw_line_kind line_kind;
     struct pfw_fallback fallback;
+    struct pfw_time_scale scale;
+    struct pfw_dftracer dftracer;
 };
 
-/* Reading from an offset starts in the middle of some line, so it is only of use when quiet. */
-bool pfw_reader_open(const struct pfw_source *source, uint64_t offset, bool quiet,
+/* Anything less than PFW_WHOLE_FILE may start in the middle of a line: be quiet, then. */
+bool pfw_reader_open(const struct pfw_source *source, uint64_t tail_bytes, bool quiet,
                      struct pfw_reader *reader);
 
 /* Returns false at the end. The event's texts are valid until the next call. */

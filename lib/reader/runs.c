@@ -87,7 +87,7 @@ static int newest_first(const void *left, const void *right)
     return order ? order : PFW_COMPARE(a->sources, b->sources);
 }
 
-void pfw_runs_find(pfw_sources *sources, pfw_runs *runs)
+static void group_into_runs(pfw_sources *sources, pfw_runs *runs)
 {
     size_t usable = 0;
 
@@ -111,6 +111,49 @@ void pfw_runs_find(pfw_sources *sources, pfw_runs *runs)
         }
     }
     PFW_SORT(*runs, newest_first);
+}
+
+static bool is_unlabelled(const struct pfw_source *source)
+{
+    return source->has_times && source->size == 0 && !source->run_id[0] && !source->launch_id[0];
+}
+
+static void copy_label(char **label, const char *other)
+{
+    free(*label);
+    *label = pfw_format("%s", other);
+}
+
+/* A worker's file may say nothing of its job. It belongs to the newest run that it overlaps. */
+static bool adopt_unlabelled(pfw_sources *sources, const pfw_runs *runs)
+{
+    bool adopted = false;
+
+    for (size_t i = 0; i < sources->count; i++) {
+        struct pfw_source *source = &sources->items[i];
+        for (size_t k = 0; is_unlabelled(source) && k < runs->count; k++) {
+            const struct pfw_run *run = &runs->items[k];
+            if (run->ranks.ranges.count == 0 || is_unlabelled(run->sources) ||
+                run->sources->is_merged || source->first_ns > run->last_ns ||
+                source->last_ns < run->first_ns)
+                continue;
+            source->size = run->sources->size;
+            copy_label(&source->run_id, run->sources->run_id);
+            copy_label(&source->launch_id, run->sources->launch_id);
+            copy_label(&source->recorded_ranks, run->sources->recorded_ranks);
+            adopted = true;
+        }
+    }
+    return adopted;
+}
+
+void pfw_runs_find(pfw_sources *sources, pfw_runs *runs)
+{
+    group_into_runs(sources, runs);
+    if (!adopt_unlabelled(sources, runs))
+        return;
+    pfw_runs_free(runs);
+    group_into_runs(sources, runs);
 }
 
 void pfw_runs_free(pfw_runs *runs)

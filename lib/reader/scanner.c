@@ -25,6 +25,10 @@ PFW_HOT_INLINE const char *scan_key(const char *at, enum pfw_field *field)
     case 't':
         TRY_KEY("tid", PFW_FIELD_TID);
         TRY_KEY("ts", PFW_FIELD_TS);
+        TRY_KEY("type", PFW_FIELD_TYPE);
+        break;
+    case 'i':
+        TRY_KEY("id", PFW_FIELD_ID);
         break;
     case 'd':
         TRY_KEY("dur", PFW_FIELD_DUR);

@@ -6,9 +6,12 @@
 #include "reader/reader.h"
 
 #include <json.h>
+#include <sys/stat.h>
 
 #define EVENT_BYTES (32u << 10) /* read besides the heartbeat */
 #define RECENT_POLL_NS 1000000000
+#define LONGEST_POLL_GAP_NS 50000000 /* on average */
+#define FURTHER_BYTES (16u << 20)
 #define ATTEMPTS 5
 
 static uint64_t channel_key(int kind, int64_t peer, int64_t tag)
@@ -35,8 +38,12 @@ static void note_done(struct pfw_process_state *state, const struct pfw_call_arg
         *latest = (size_t)seq;
 }
 
-static void note_call(struct pfw_process_state *state, const struct pfw_call_args *args)
+static void note_call(struct pfw_process_state *state, struct pfw_text name,
+                      struct pfw_call_args *args)
 {
+    /* MPI_Finalize has the number of the first collective that the rank will never join. */
+    if (PFW_TEXT_IS(name, "MPI_Finalize") && pfw_call_get(args, PFW_CALL_COLL_SEQ, -1) >= 0)
+        args->of[PFW_CALL_COLL_SEQ]--;
     note_done(state, args, PFW_CALL_SEND_SEQ, PFW_AWAITS_MESSAGE);
     note_done(state, args, PFW_CALL_RECV_SEQ, PFW_AWAITS_RECEIVER);
     note_done(state, args, PFW_CALL_COLL_SEQ, PFW_AWAITS_COLLECTIVE);
@@ -102,12 +109,15 @@ static void take_call(struct pfw_process_state *state, struct pfw_thread_state *
     struct json_object *args = json_object_object_get(call, "args");
     struct json_object *awaited = json_object_object_get(call, "awaited");
     int64_t polled_ns = time_of(call, "polled_ns");
+    int64_t polling_ns = polled_ns - time_of(call, "start_ns");
 
-    if (polled_ns && state->heard_ns - polled_ns > RECENT_POLL_NS)
-        return; /* it has stopped polling, and gone on to something else */
+    if (polled_ns && (state->heard_ns - polled_ns > RECENT_POLL_NS ||
+                      polling_ns / LONGEST_POLL_GAP_NS > int_of(call, "polls")))
+        return; /* it has gone on to something else, or only looks up from its work now and then */
     take_span(thread, call);
     thread->in_call = true;
     thread->polls = polled_ns != 0;
+    thread->may_be_working = thread->polls && time_of(call, "mpi_ns") < polling_ns / 10;
     thread->members_of = int_of(call, "members_of");
     thread->members = string_of(call, "members");
     thread->awaits_more = int_of(call, "awaited_count") > PFW_AWAITED_LIMIT;
@@ -124,7 +134,7 @@ static void take_call(struct pfw_process_state *state, struct pfw_thread_state *
             pfw_call_set(&thread->args, field,
                          json_object_get_int64(json_object_iter_peek_value(&at)));
     }
-    note_call(state, &thread->args);
+    note_call(state, pfw_text_of(thread->open.items[thread->open.count - 1].name), &thread->args);
 }
 
 static void take_heartbeat(struct pfw_process_state *state, const char *args_text)
@@ -160,10 +170,11 @@ static bool read_tail(const struct pfw_source *source, uint64_t bytes,
     struct pfw_event event;
     struct pfw_call_args args;
 
-    if (source->fate == PFW_RUNNING)
-        whole.size_bytes = UINT64_MAX;
-    if (!pfw_reader_open(&whole, source->size_bytes > bytes ? source->size_bytes - bytes : 0, true,
-                         &reader))
+    struct stat status;
+    if (source->fate == PFW_RUNNING && stat(source->path, &status) == 0)
+        whole.size_bytes = (uint64_t)status.st_size + PFW_HEARTBEAT_BYTES; /* it may be growing */
+    if (!pfw_reader_open(&whole, bytes + (source->fate == PFW_RUNNING ? PFW_HEARTBEAT_BYTES : 0),
+                         true, &reader))
         return false;
     while (pfw_reader_next(&reader, &event)) {
         free(*last_words);
@@ -178,7 +189,7 @@ static bool read_tail(const struct pfw_source *source, uint64_t bytes,
         }
         if (PFW_TEXT_IS(event.cat, PFW_CALL_CAT) || pfw_event_is_meta(&event, PFW_META_REQUEST)) {
             pfw_call_args_parse(event.args, &args);
-            note_call(state, &args);
+            note_call(state, event.name, &args);
         }
     }
     return pfw_reader_close(&reader);
@@ -199,6 +210,17 @@ bool pfw_process_state_read(const struct pfw_source *source, struct pfw_process_
         take_heartbeat(state, last_words);
     free(last_words);
     return ok;
+}
+
+void pfw_process_state_look_further(const struct pfw_source *source,
+                                    struct pfw_process_state *state)
+{
+    struct pfw_process_state more = {.done = state->done};
+    char *last_words = NULL;
+
+    read_tail(source, FURTHER_BYTES, &more, &last_words);
+    state->done = more.done;
+    free(last_words);
 }
 
 void pfw_process_state_free(struct pfw_process_state *state)

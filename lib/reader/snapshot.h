@@ -16,6 +16,7 @@ struct pfw_thread_state {
     PFW_ARRAY(struct pfw_open_span) open; /* outermost first; an MPI call is the last */
     bool in_call;
     bool polls;
+    bool may_be_working; /* between its polls */
     struct pfw_call_args args;
     int64_t members_of;
     char *members;
@@ -42,6 +43,10 @@ bool pfw_process_state_read(const struct pfw_source *source, struct pfw_process_
  */
 bool pfw_process_has_done(const struct pfw_process_state *state, const struct pfw_awaited *awaited,
                           int rank);
+
+/* Makes them reach much further. */
+void pfw_process_state_look_further(const struct pfw_source *source,
+                                    struct pfw_process_state *state);
 
 void pfw_process_state_free(struct pfw_process_state *state);
 

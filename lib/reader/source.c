@@ -1,14 +1,19 @@
 #include "reader/source.h"
 
-#include "base/io.h"
 #include "base/messages.h"
 #include "format/rank_file.h"
+#include "reader/decimal.h"
 #include "reader/reader.h"
 
+#include <errno.h>
+#include <json.h>
 #include <limits.h>
 
 #define HEAD_EVENTS 16
 #define TAIL_BYTES 4096
+#define SNIFF_BYTES 4096
+#define LONG_SNIFF_BYTES (256u << 10)
+#define LARGEST_TID (1 << 22)
 
 static void take_string(const struct pfw_event *event, const char *key, char **field)
 {
@@ -63,30 +68,112 @@ static void take_times(struct pfw_source *source, const struct pfw_event *event)
     source->has_times = true;
 }
 
-static bool is_compressed(const struct pfw_reader *reader)
+/* DLIO's Python tracer is the one writer that puts spaces after colons and no commas after lines.
+ */
+static bool is_pythons(const struct pfw_source *source, const struct pfw_event *event)
 {
-    char magic[2];
-    return pfw_read_at(reader->input.bytes.fd, magic, 2, 0) == 2 &&
-           memcmp(magic, "\x1f\x8b", 2) == 0;
+    return !source->is_document && strncmp(event->members.data, "\"name\": \"", 9) == 0 &&
+           event->tid > event->pid && event->tid < LARGEST_TID && event->pid >= 0 &&
+           (source->rank == PFW_NO_RANK || source->rank == event->pid);
 }
 
+static struct json_object *member_of(struct json_object *object, const char *key,
+                                     enum json_type type)
+{
+    struct json_object *member = json_object_object_get(object, key);
+    return json_object_is_type(member, type) ? member : NULL;
+}
+
+static void take_base(struct pfw_source *source, struct json_object *value)
+{
+    int64_t base_ns = json_object_get_int64(value);
+    source->scale.base_ns = base_ns > 0 && base_ns <= PFW_TIME_LIMIT_NS ? base_ns : 0;
+}
+
+static void take_merged(struct pfw_source *source, struct json_object *metadata)
+{
+    struct json_object *run = member_of(metadata, "run", json_type_string);
+    int size = json_object_get_int(member_of(metadata, "size", json_type_int));
+
+    source->is_merged = source->pid_is_rank = true;
+    source->rank = PFW_NO_RANK;
+    source->size = size > 0 ? size : 0;
+    take_base(source, member_of(metadata, "time_origin_ns", json_type_int));
+    free(source->run_id);
+    free(source->launch_id);
+    source->run_id = pfw_format("%s", run ? json_object_get_string(run) : "");
+    source->launch_id = pfw_format("%s", source->path); /* it is a whole run, and joins no other */
+}
+
+/* What PyTorch and pfwtrace put beside the events, before or after them. */
+static void take_member(void *context, const char *key, const char *text)
+{
+    struct pfw_source *source = context;
+    bool is_base = strcmp(key, "baseTimeNanoseconds") == 0;
+    bool is_rank = strcmp(key, "distributedInfo") == 0;
+    struct json_object *value =
+        is_base || is_rank || strcmp(key, "metadata") == 0 ? json_tokener_parse(text) : NULL;
+    struct json_object *rank = member_of(value, "rank", json_type_int);
+
+    if (is_base) {
+        take_base(source, value);
+    } else if (is_rank && rank && json_object_get_int(rank) >= 0) {
+        int size = json_object_get_int(member_of(value, "world_size", json_type_int));
+        source->rank = json_object_get_int(rank);
+        source->size = size > source->rank ? size : 0;
+    } else if (member_of(value, "pfwtrace", json_type_string)) {
+        take_merged(source, value);
+    }
+    json_object_put(value);
+}
+
+static bool sniff(struct pfw_source *source, size_t length)
+{
+    char *start = pfw_checked(malloc(length));
+    struct pfw_bytes bytes;
+    size_t filled = 0;
+    bool ok = pfw_bytes_open(source, PFW_WHOLE_FILE, &bytes);
+
+    for (ssize_t got = 1; ok && got > 0 && length - filled >= 4;
+         filled += got > 0 ? (size_t)got : 0)
+        got = pfw_bytes_read(&bytes, start + filled, length - filled);
+    source->is_compressed = ok && bytes.file.inflater;
+    if (ok)
+        pfw_bytes_close(&bytes);
+    source->is_document = pfw_is_document((struct pfw_text){start, filled});
+    free(start);
+    return ok || pfw_error("cannot read %s: %s", source->path, strerror(errno));
+}
+
+/* A document is read to its end: its events have no order, and its time base may come last. */
 static bool probe_head(struct pfw_source *source)
 {
     struct pfw_reader reader;
     struct pfw_event event;
 
-    if (!pfw_reader_open(source, 0, true, &reader))
+    if (!sniff(source, SNIFF_BYTES) || (source->is_document && !sniff(source, LONG_SNIFF_BYTES)) ||
+        !pfw_reader_open(source, PFW_WHOLE_FILE, true, &reader))
         return false;
-    bool compressed = is_compressed(&reader);
-    for (int i = 0; i < HEAD_EVENTS && !compressed && pfw_reader_next(&reader, &event); i++) {
-        if (i == 0)
+    reader.take_member = take_member;
+    reader.context = source;
+    for (uint64_t i = 0; (i < HEAD_EVENTS || source->is_document || !source->has_times) &&
+                         pfw_reader_next(&reader, &event);
+         i++) {
+        if (i == 0) {
             source->os_pid = event.pid;
-        if (i == 0 && pfw_event_is_meta(&event, PFW_META_START))
-            take_header(source, &event);
+            if (pfw_event_is_meta(&event, PFW_META_START))
+                take_header(source, &event);
+            source->pid_is_rank |= !source->format && is_pythons(source, &event);
+        }
         take_times(source, &event);
     }
-    return pfw_reader_close(&reader) &&
-           (!compressed || pfw_error("%s is compressed; gunzip it first", source->path));
+
+    source->scale.exponent = reader.scale.exponent;
+    if (source->last_ns + source->scale.base_ns <= PFW_TIME_LIMIT_NS) {
+        source->first_ns += source->scale.base_ns;
+        source->last_ns += source->scale.base_ns;
+    }
+    return pfw_reader_close(&reader);
 }
 
 bool pfw_source_probe_tail(struct pfw_source *source)
@@ -96,17 +183,22 @@ bool pfw_source_probe_tail(struct pfw_source *source)
     bool found = false;
 
     /* Further and further back, in case the last lines are long or damaged. */
-    for (uint64_t bytes = TAIL_BYTES; !found && bytes < 16 * (uint64_t)PFW_LONGEST_LINE;
+    for (uint64_t bytes = TAIL_BYTES; !found && bytes < 4 * (uint64_t)PFW_LONGEST_LINE;
          bytes *= 16) {
-        uint64_t offset = source->size_bytes > bytes ? source->size_bytes - bytes : 0;
-        if (!pfw_reader_open(source, offset, true, &reader))
+        if (!pfw_reader_open(source, bytes, true, &reader))
             return false;
-        for (found = offset == 0; pfw_reader_next(&reader, &event); found = true) {
-            int64_t recovered = 0;
+        for (found = !reader.input.bytes.starts_inside; pfw_reader_next(&reader, &event);
+             found = true) {
+            int64_t value = 0;
             take_times(source, &event);
             source->ends_cleanly = pfw_event_is_meta(&event, PFW_META_END);
-            source->is_recovered = pfw_event_is_meta(&event, PFW_META_HEARTBEAT) &&
-                                   pfw_event_int_arg(&event, "recovered", &recovered);
+            source->ends_as_another =
+                source->format && (event.pid != source->rank ||
+                                   (source->ends_cleanly && event.tid != source->os_pid));
+            source->ends_dead =
+                pfw_event_is_meta(&event, PFW_META_HEARTBEAT) &&
+                (pfw_event_int_arg(&event, "recovered", &value) ||
+                 (pfw_event_int_arg(&event, "signal", &value) && value == PFW_EXITED_EARLY));
         }
         if (!pfw_reader_close(&reader))
             return false;
@@ -135,20 +227,23 @@ bool pfw_source_probe(struct pfw_source *source)
     if (source->format > PFW_FORMAT_VERSION)
         return pfw_error("%s has format version %d, and this pfwtrace reads up to %d; upgrade it",
                          source->path, source->format, PFW_FORMAT_VERSION);
-    return !source->has_times || pfw_source_probe_tail(source);
+    return !source->has_times || source->is_document || pfw_source_probe_tail(source);
+}
+
+void pfw_source_free(struct pfw_source *source)
+{
+    char **strings[] = STRINGS_OF(source);
+
+    for (size_t i = 0; i < PFW_COUNT_OF(strings); i++)
+        free(*strings[i]);
+    free(source->path);
+    free(source->start_lines);
 }
 
 void pfw_sources_free(pfw_sources *sources)
 {
-    for (size_t i = 0; i < sources->count; i++) {
-        struct pfw_source *source = &sources->items[i];
-        char **strings[] = STRINGS_OF(source);
-
-        for (size_t k = 0; k < PFW_COUNT_OF(strings); k++)
-            free(*strings[k]);
-        free(source->path);
-        free(source->start_lines);
-    }
+    for (size_t i = 0; i < sources->count; i++)
+        pfw_source_free(&sources->items[i]);
     free(sources->items);
     *sources = (pfw_sources){0};
 }

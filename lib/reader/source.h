@@ -2,7 +2,7 @@
 #ifndef PFW_READER_SOURCE_H
 #define PFW_READER_SOURCE_H
 
-#include "base/memory.h"
+#include "reader/event.h"
 
 #include <sys/types.h>
 
@@ -19,13 +19,22 @@ enum pfw_fate {
 struct pfw_source {
     char *path;
     uint64_t size_bytes; /* that count: not those that a live or dead writer had yet to settle */
+    uint64_t start_offset;
+    bool is_part; /* of a file that is several rank files joined */
+    bool is_compressed;
     dev_t device;
     ino_t inode;
 
+    bool is_document; /* JSON in any layout, and not an event a line */
+    bool is_merged;   /* by pfwtrace */
+    bool pid_is_rank; /* so that it may hold several ranks */
+    struct pfw_time_scale scale;
+
     int format; /* the version of a file that pfwtrace wrote; else 0 */
     int rank;
-    int size; /* of the job; 0 with no rank */
+    int size; /* of the job; 0 if unknown */
     int64_t os_pid;
+    bool ends_as_another; /* its last event of ours is not that of its first process */
     int64_t parent_pid;
     char *spawned_world; /* of a process that MPI_Comm_spawn started, whose rank is its own */
     char *run_id;
@@ -44,7 +53,7 @@ struct pfw_source {
     bool has_dead_journal; /* even one that adds nothing */
     char *start_lines;     /* NULL, unless `path` is a journal whose rank file is gone */
     bool ends_cleanly;     /* the file itself, by its last line */
-    bool is_recovered;     /* it ends in what a journal held */
+    bool ends_dead;        /* in a heartbeat that is sure to be the last */
 
     bool has_times;
     int64_t first_ns;
@@ -66,6 +75,7 @@ bool pfw_source_probe(struct pfw_source *source);
 /* Reads the end of the file, and of its journal once `reads_journal` is set. */
 bool pfw_source_probe_tail(struct pfw_source *source);
 
+void pfw_source_free(struct pfw_source *source);
 void pfw_sources_free(pfw_sources *sources);
 
 #endif

@@ -1,6 +1,7 @@
 #include "timeline/arrows.h"
 
 #include "format/json_put.h"
+#include "format/values.h"
 
 #define HEAD_ARGS_BYTES (4 * (8 + PFW_NUMBER_BYTES) + 16)
 
@@ -23,7 +24,8 @@ static void add_item(const struct pfw_traffic *traffic, struct pfw_sorter *items
 {
     size_t size = pfw_item_size(args.length);
     struct pfw_item *item = pfw_sorter_room(items, size);
-    size_t lane = pfw_map_get(&traffic->lane_of_call, end->entry.tag, (uint64_t)end->start_ns);
+    size_t lane =
+        pfw_map_get(&traffic->tracks->lane_of_span, end->entry.tag, (uint64_t)end->start_ns);
 
     memset((char *)item + size - 8, 0, 8);
     *item =
@@ -32,7 +34,7 @@ static void add_item(const struct pfw_traffic *traffic, struct pfw_sorter *items
                                     .tag = lane == PFW_ABSENT ? end->entry.tag : (uint32_t)lane},
                           .args_length = (uint32_t)args.length,
                           .kind = (uint8_t)kind};
-    pfw_item_set_times(item, time_ns, time_ns - 1); /* so that it follows all that starts with it */
+    pfw_item_set_moment(item, time_ns, false);
     pfw_put_text(item->text, args);
     pfw_sorter_commit(items);
 }
@@ -88,6 +90,11 @@ static bool race(const struct held_message *held, const struct pfw_message *next
            (overlap(&held->send, next->send) || overlap(&held->receive, next->receive));
 }
 
+static bool is_selected(const struct pfw_traffic *traffic, int rank)
+{
+    return !traffic->selected_ranks || pfw_rank_list_has(traffic->selected_ranks, rank);
+}
+
 void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items)
 {
     struct pfw_exchanges *exchanges = &traffic->exchanges;
@@ -97,7 +104,7 @@ void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items)
         if (pfw_exchange_is_collective(exchanges))
             continue;
         struct pfw_message message = pfw_exchange_message(exchanges);
-        if (message.unmatched > 0)
+        if (message.unmatched > 0 && is_selected(traffic, exchanges->ends.items->peer))
             pfw_tally_add(traffic->tally, PFW_COUNT_UNMATCHED_MESSAGES, message.unmatched,
                           path_of(traffic, exchanges->ends.items), 0);
         if (!message.send || !message.receive)

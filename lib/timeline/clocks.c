@@ -233,7 +233,7 @@ void pfw_clocks_report(const struct pfw_clocks *clocks)
     int64_t largest_ns = 0;
     double fastest = 0;
 
-    if (clocks->hosts.count == 1)
+    if (clocks->hosts.count <= 1)
         return;
     for (size_t i = 1; i < clocks->hosts.count; i++) {
         largest_ns =

@@ -1,42 +1,33 @@
-/* Turns the events of one process into items: pairs begins with ends, and finds the threads. */
+/* Turns the events of one rank's files into items, and pairs begins with ends. */
 #ifndef PFW_TIMELINE_COLLECTOR_H
 #define PFW_TIMELINE_COLLECTOR_H
 
-#include "base/map.h"
-#include "sort/sorter.h"
-#include "timeline/open_spans.h"
+#include "timeline/links.h"
+#include "timeline/threads.h"
 #include "timeline/traffic.h"
 
-struct pfw_collected_thread {
-    int64_t pid;
-    int64_t tid;
-    uint32_t track;
-    bool ended; /* its tid may come again, as another thread */
-    struct pfw_open_spans open;
-};
+#define PFW_MOST_OPEN_BYTES (64u << 20) /* of all open spans of a rank */
 
-/* Set the first four, zero the rest, and add the process to the tracks first. */
+/* Set the first five and threads.tracks, and zero the rest. */
 struct pfw_collector {
-    struct pfw_tracks *tracks;
     struct pfw_tally *tally;
     struct pfw_traffic *traffic;
+    struct pfw_links *links;
     struct pfw_sorter *items;
+    struct pfw_sorter *unpaired; /* empty, and left so */
+    struct pfw_threads threads;
 
     const struct pfw_source *source;
     uint64_t line_number;
-    int64_t position; /* of the event among all of the process */
+    int64_t position; /* of the event among all of the rank */
     uint64_t dropped_by_tracer;
-    bool has_time;
-    int64_t last_ns;
-
-    PFW_ARRAY(struct pfw_collected_thread) threads;
-    struct pfw_map thread_by_id; /* of this source */
-    struct pfw_collected_thread *recent_thread;
-    struct pfw_buffer args;
-    struct pfw_buffer padded;
+    int64_t heard_ns; /* the tracer's last sign of life */
+    size_t open_bytes;
+    bool failed; /* and reported */
+    struct pfw_item_text text;
 };
 
-/* For each of the process's files: begin, its events in the file's order, end. */
+/* For each of the rank's files: begin, its events in the file's order, end. */
 void pfw_collector_begin_source(struct pfw_collector *collector, const struct pfw_source *source);
 void pfw_collector_add(struct pfw_collector *collector, const struct pfw_event *event,
                        uint64_t line_number);

@@ -13,6 +13,12 @@ enum pfw_item_kind {
     PFW_ITEM_COUNTER,
     PFW_ITEM_ARROW_TAIL, /* at the start of a send; the last key is the arrow's id */
     PFW_ITEM_ARROW_HEAD, /* just before the end of the call that completes the receive */
+
+    /* Other tools' events. In place of arguments, these hold all of their JSON after the time. */
+    PFW_ITEM_FLOW,        /* a point of a flow; the last key is the flow's id, as for an arrow */
+    PFW_ITEM_ASYNC_BEGIN, /* both have such an id too */
+    PFW_ITEM_ASYNC_END,
+    PFW_ITEM_OTHER,
 };
 
 /* Items sort by start, then longest first, then as they began in the input: parents first. */
@@ -22,7 +28,8 @@ struct pfw_item {
     uint32_t cat_length;
     uint32_t args_length;
     uint8_t kind;
-    char scope; /* of an instant */
+    char
+        scope; /* of an instant; of a flow's point, its phase, or 'n' if it ends at the next span */
     bool unfinished;
     bool has_cat;
     char text[]; /* name, category and arguments, as in struct pfw_event */
@@ -58,6 +65,19 @@ static inline struct pfw_text pfw_item_cat(const struct pfw_item *item)
 static inline struct pfw_text pfw_item_args(const struct pfw_item *item)
 {
     return (struct pfw_text){item->text + item->name_length + item->cat_length, item->args_length};
+}
+
+/* Whether it stays or goes together with others that have its id. Its times need no correction. */
+static inline bool pfw_item_is_linked(const struct pfw_item *item)
+{
+    return item->kind >= PFW_ITEM_ARROW_TAIL && item->kind <= PFW_ITEM_ASYNC_END;
+}
+
+/* Among items of the same time, these come last or first. Neither has an end to speak of. */
+static inline void pfw_item_set_moment(struct pfw_item *item, int64_t time_ns, bool first)
+{
+    item->entry.key[0] = time_ns;
+    item->entry.key[1] = first ? -INT64_MAX : INT64_MAX;
 }
 
 static inline size_t pfw_item_size(size_t text_bytes)

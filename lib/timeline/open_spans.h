@@ -6,6 +6,8 @@
 #include "reader/event.h"
 #include "timeline/item.h"
 
+#define PFW_MOST_OPEN_SPANS 100000 /* on one thread */
+
 /* Zeros are none. */
 struct pfw_open_spans {
     struct pfw_buffer items;

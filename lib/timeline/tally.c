@@ -13,6 +13,15 @@ static const struct {
     [PFW_COUNT_SPANS] = {.key = "spans"},
     [PFW_COUNT_INSTANTS] = {.key = "instants"},
     [PFW_COUNT_COUNTER_SAMPLES] = {.key = "counter_samples"},
+    [PFW_COUNT_ASYNC_SPANS] = {.key = "async_spans"},
+    [PFW_COUNT_OTHER_EVENTS] = {.key = "other_events"},
+    [PFW_COUNT_FILTERED_EVENTS] = {.key = "filtered_events"},
+    [PFW_COUNT_OMITTED_EVENTS] = {.key = "omitted_events"},
+    [PFW_COUNT_LOST_ARROWS] = {.key = "arrows_left_out"},
+    [PFW_COUNT_MISSING_DURATIONS] = {"missing_durations", "X event",
+                                     "had no \"dur\": given its \"tdur\", or else 0", false},
+    [PFW_COUNT_LOOSE_FLOW_EVENTS] = {"loose_flow_events", "flow event",
+                                     "had no other end, or no span to point at: left out", true},
     [PFW_COUNT_JOURNALS] = {.key = "journals"},
     [PFW_COUNT_ARROWS] = {.key = "arrows"},
     [PFW_COUNT_MATCHED_MESSAGES] = {.key = "matched_messages"},
@@ -35,13 +44,14 @@ static const struct {
     [PFW_COUNT_STRAY_ENDS] = {"stray_ends", "end event", "had no begin: left out", false},
     [PFW_COUNT_BAD_COUNTER_VALUES] = {"bad_counter_values", "counter value",
                                       "had no finite number: left out", false},
-    [PFW_COUNT_UNSUPPORTED_EVENTS] = {"unsupported_events", "event",
-                                      "had a phase other than B, E, X, i, C and M: left out",
-                                      false},
+    [PFW_COUNT_UNSUPPORTED_EVENTS] =
+        {"unsupported_events", "event",
+         "had no known phase, or was metadata past 1 MiB for a process: left out", false},
     [PFW_COUNT_DROPPED_BY_TRACER] = {"dropped_by_tracer", "event",
                                      "could not be recorded while the program ran", false},
     [PFW_COUNT_BAD_LINES] = {.key = "bad_lines"},
     [PFW_COUNT_CUT_LINES] = {.key = "cut_lines"},
+    [PFW_COUNT_DAMAGED_FILES] = {.key = "damaged_files"},
 };
 
 void pfw_tally_add(struct pfw_tally *tally, enum pfw_count kind, uint64_t count, const char *path,
@@ -89,4 +99,6 @@ void pfw_tally_free(struct pfw_tally *tally)
 {
     pfw_rank_set_free(&tally->unended_ranks);
     pfw_rank_set_free(&tally->running_ranks);
+    pfw_rank_set_free(&tally->ranks);
+    pfw_rank_set_free(&tally->missing_ranks);
 }

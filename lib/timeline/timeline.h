@@ -1,39 +1,59 @@
 /*
  * A run as one stream of items in time order.
  *
- * Each process is read, sorted and laid out in lanes by itself, and stored as one sorted run.
- * The arrows are one more. Taking the items corrects their times and merges the runs.
- * So one input file is open at a time, and all tracks and
- * counts are known before the first item is given out.
+ * Each rank is read, sorted and laid out in lanes by itself, and stored as one sorted run. The
+ * arrows are one more. Taking the items corrects their times and merges the runs. So one input file
+ * is open at a time, and all tracks and counts are known before the first item is given out.
  */
 #ifndef PFW_TIMELINE_TIMELINE_H
 #define PFW_TIMELINE_TIMELINE_H
 
 #include "reader/input.h"
-#include "sort/merger.h"
+#include "timeline/links.h"
+#include "timeline/selection.h"
 #include "timeline/traffic.h"
+
+struct pfw_timeline_options {
+    struct pfw_sort_limits limits;
+    struct pfw_filter filter;
+    bool is_read_again; /* if not, its temporary file shrinks as the items are taken */
+};
 
 struct pfw_timeline {
     const struct pfw_input *input;
+    struct pfw_timeline_options options;
     struct pfw_tracks tracks;
     struct pfw_tally tally;
     struct pfw_traffic traffic;
-    uint64_t item_count;
-    int64_t first_ns; /* both 0 if there are no items */
+    struct pfw_links links;
+    uint64_t item_count; /* before any selection */
+    int64_t first_ns;    /* of what is selected; both 0 if nothing is */
     int64_t last_ns;
 
     struct pfw_spill store;
     struct pfw_merger merger;
+    bool selects;
+    struct pfw_selection selection;
 };
 
 /* Reports what was repaired or left out. Returns false with a message; free it either way. */
-bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_sort_limits *limits,
+bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_timeline_options *options,
                         struct pfw_timeline *timeline);
+
+/* Both need is_read_again. The second takes over one cutoff for each process, and counts anew. */
+void pfw_timeline_rewind(struct pfw_timeline *timeline);
+void pfw_timeline_cut(struct pfw_timeline *timeline, struct pfw_cutoff *cutoffs);
 
 /* Valid until the next call. NULL at the end, or once pfw_timeline_failed. */
 static inline const struct pfw_item *pfw_timeline_next(struct pfw_timeline *timeline)
 {
-    return (const struct pfw_item *)pfw_merger_next(&timeline->merger);
+    struct pfw_item *item;
+
+    do
+        item = (struct pfw_item *)pfw_merger_next(&timeline->merger);
+    while (item && PFW_UNLIKELY(timeline->selects) &&
+           !pfw_selection_takes(&timeline->selection, item));
+    return item;
 }
 
 static inline bool pfw_timeline_failed(const struct pfw_timeline *timeline)

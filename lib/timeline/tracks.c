@@ -1,24 +1,34 @@
 #include "timeline/tracks.h"
 
-#include "base/map.h"
-
 #include <inttypes.h>
 
 #define FIRST_SPARE_ID 5000000 /* above every Linux pid */
 
-size_t pfw_tracks_add_process(struct pfw_tracks *tracks, const struct pfw_source *source)
+size_t pfw_tracks_add_process(struct pfw_tracks *tracks, const struct pfw_source *source, int rank,
+                              int64_t os_pid)
 {
-    *PFW_PUSH(tracks->processes) = (struct pfw_process){
-        .source = source, .pid = source->rank, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
-    return tracks->processes.count - 1;
+    size_t unranked = PFW_ABSENT;
+    size_t *index = rank == PFW_NO_RANK
+                        ? &unranked
+                        : pfw_map_entry(&tracks->process_by_rank, (uint64_t)rank, 0);
+
+    if (*index == PFW_ABSENT) {
+        *index = tracks->processes.count;
+        *PFW_PUSH(tracks->processes) = (struct pfw_process){.source = source,
+                                                            .rank = rank,
+                                                            .os_pid = os_pid,
+                                                            .first_ns = INT64_MAX,
+                                                            .last_ns = INT64_MIN};
+    }
+    return *index;
 }
 
-uint32_t pfw_tracks_add_thread(struct pfw_tracks *tracks, const struct pfw_source *source,
-                               int64_t os_tid)
+uint32_t pfw_tracks_add_thread(struct pfw_tracks *tracks, size_t process,
+                               const struct pfw_source *source, int64_t os_tid)
 {
     uint32_t index = (uint32_t)tracks->all.count;
 
-    *PFW_PUSH(tracks->all) = (struct pfw_track){.process = tracks->processes.count - 1,
+    *PFW_PUSH(tracks->all) = (struct pfw_track){.process = process,
                                                 .source = source,
                                                 .os_tid = os_tid,
                                                 .first_ns = INT64_MAX,
@@ -52,7 +62,7 @@ static int top_to_bottom(const void *left, const void *right)
         order = PFW_COMPARE(a->source->first_ns, b->source->first_ns);
     if (order == 0)
         order = PFW_COMPARE(is_main_thread(b), is_main_thread(a));
-    if (order == 0)
+    if (order == 0 && !a->source->is_merged) /* which lists its threads in their order */
         order = PFW_COMPARE(a->first_ns, b->first_ns);
     if (order == 0)
         order = PFW_COMPARE(a->thread, b->thread);
@@ -88,10 +98,12 @@ void pfw_tracks_finish(struct pfw_tracks *tracks)
     /* One pool for both: Perfetto gives each process a thread whose tid is the pid. */
     struct ids ids = {.next_spare = FIRST_SPARE_ID};
 
-    for (size_t i = 0; i < tracks->processes.count; i++) {
-        struct pfw_process *process = &tracks->processes.items[i];
-        bool has_rank = pfw_source_has_world_rank(process->source);
-        process->pid = take_id(&ids, has_rank ? process->source->rank : process->source->os_pid, 0);
+    for (int ranked = 1; ranked >= 0; ranked--) {
+        for (size_t i = 0; i < tracks->processes.count; i++) {
+            struct pfw_process *process = &tracks->processes.items[i];
+            if ((process->rank != PFW_NO_RANK) == ranked)
+                process->pid = take_id(&ids, ranked ? process->rank : process->os_pid, 0);
+        }
     }
 
     for (size_t i = 0; i < tracks->all.count; i++)
@@ -110,11 +122,21 @@ char *pfw_process_label(const struct pfw_process *process)
     const struct pfw_source *source = process->source;
     const char *slash = strrchr(source->path, '/');
 
+    const char *host = process->host ? process->host : source->host;
+    const char *space = *host ? " " : "";
+
+    if (source->is_merged && process->name)
+        return pfw_format("%s", process->name);
     if (source->spawned_world[0])
-        return pfw_format("%s spawned rank %d, pid", source->host, source->rank);
-    if (source->rank != PFW_NO_RANK)
-        return pfw_format("%s%srank", source->host, source->host[0] ? " " : "");
-    return pfw_format("%s", process->name ? process->name : slash ? slash + 1 : source->path);
+        return pfw_format("%s spawned rank %d, pid", host, source->rank);
+    if (process->rank == process->pid)
+        return pfw_format("%s%srank", host, space);
+    if (process->rank != PFW_NO_RANK)
+        return pfw_format("%s%srank %d, pid", host, space, process->rank);
+    return pfw_format("%s%s%s", host, space,
+                      process->name ? process->name
+                      : slash       ? slash + 1
+                                    : source->path);
 }
 
 static char *thread_label(const struct pfw_tracks *tracks, const struct pfw_track *thread)
@@ -143,8 +165,13 @@ char *pfw_track_label(const struct pfw_tracks *tracks, const struct pfw_track *t
 
 void pfw_tracks_free(struct pfw_tracks *tracks)
 {
-    for (size_t i = 0; i < tracks->processes.count; i++)
+    for (size_t i = 0; i < tracks->processes.count; i++) {
         free(tracks->processes.items[i].name);
+        free(tracks->processes.items[i].host);
+        pfw_buffer_free(&tracks->processes.items[i].other_meta);
+    }
+    pfw_map_free(&tracks->process_by_rank);
+    pfw_map_free(&tracks->lane_of_span);
     for (size_t i = 0; i < tracks->all.count; i++)
         free(tracks->all.items[i].name);
     free(tracks->processes.items);

@@ -2,16 +2,23 @@
 #ifndef PFW_TIMELINE_TRACKS_H
 #define PFW_TIMELINE_TRACKS_H
 
-#include "base/memory.h"
+#include "base/map.h"
 #include "reader/source.h"
 
-/* A rank with all that it forked, or a file that has no rank. */
+#define PFW_MOST_TRACKS (1 << 20)
+
+/* A rank with all that it forked, or a process that has no rank. */
 struct pfw_process {
     const struct pfw_source *source; /* the main one */
-    int pid;                         /* in the output; the rank, if there is one */
-    char *name;
-    int64_t first_ns; /* of its items, on its own clock; after last_ns if it has none */
+    int rank;                        /* in the job's first world, or PFW_NO_RANK */
+    int64_t os_pid;
+    int pid;    /* in the output; the rank, if there is one */
+    char *name; /* these two may be NULL */
+    char *host;
+    struct pfw_buffer other_meta; /* M events of other tools: a line each, up to the pid */
+    int64_t first_ns;             /* of its items, on its own clock; after last_ns if it has none */
     int64_t last_ns;
+    bool hidden;
 };
 
 struct pfw_track {
@@ -23,19 +30,29 @@ struct pfw_track {
     uint32_t thread;  /* the track of lane 0 */
     uint32_t lane;
     int tid; /* in the output */
+    bool hidden;
 };
 
 struct pfw_tracks {
     PFW_ARRAY(struct pfw_process) processes;
     PFW_ARRAY(struct pfw_track) all;
     PFW_ARRAY(const struct pfw_track *) shown; /* those with items, from top to bottom */
+    struct pfw_map process_by_rank;
+    struct pfw_map
+        lane_of_span; /* by thread and start, for the few moved ones that arrows may touch */
 };
 
-/* Each returns the index of what it added. Threads belong to the last process. */
-size_t pfw_tracks_add_process(struct pfw_tracks *tracks, const struct pfw_source *source);
-uint32_t pfw_tracks_add_thread(struct pfw_tracks *tracks, const struct pfw_source *source,
-                               int64_t os_tid);
+/* Each returns the index of what it added. A rank that has a process already keeps it. */
+size_t pfw_tracks_add_process(struct pfw_tracks *tracks, const struct pfw_source *source, int rank,
+                              int64_t os_pid);
+uint32_t pfw_tracks_add_thread(struct pfw_tracks *tracks, size_t process,
+                               const struct pfw_source *source, int64_t os_tid);
 uint32_t pfw_tracks_add_lane(struct pfw_tracks *tracks, uint32_t thread, uint32_t lane);
+
+static inline struct pfw_process *pfw_process_of(const struct pfw_tracks *tracks, uint32_t track)
+{
+    return &tracks->processes.items[tracks->all.items[track].process];
+}
 
 /* When all are there: puts them in order, and gives each an id that nothing else has. */
 void pfw_tracks_finish(struct pfw_tracks *tracks);

@@ -8,17 +8,20 @@ void pfw_traffic_init(const struct pfw_sort_limits *limits, struct pfw_tracks *t
     traffic->exchanges.sorted = &traffic->ends;
 }
 
-void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source)
+void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source,
+                              size_t process)
 {
     const char *labels[] = {source->run_id, source->launch_id, source->spawned_world};
     struct pfw_seen_call *call = &traffic->call;
 
     call->rank = source->format ? source->rank : PFW_NO_RANK;
-    call->process = (uint32_t)traffic->tracks->processes.count - 1;
+    call->process = (uint32_t)process;
     call->world = (uint64_t)source->size;
     for (size_t i = 0; i < PFW_COUNT_OF(labels); i++)
         call->world = pfw_hash_text(call->world, pfw_text_of(labels[i]));
-    *pfw_map_entry(&traffic->process_by_rank, (uint64_t)call->rank, call->world) = call->process;
+    if (call->rank != PFW_NO_RANK)
+        *pfw_map_entry(&traffic->process_by_rank, (uint64_t)call->rank, call->world) =
+            call->process;
 }
 
 static void add_ends(struct pfw_traffic *traffic)
@@ -96,7 +99,8 @@ void pfw_traffic_finish(struct pfw_traffic *traffic)
         pfw_clocks_order(clocks, peer, trip->peer_ns, trip->process, trip->end_ns);
     }
     pfw_sorter_finish(&traffic->ends);
-    pfw_clocks_solve(clocks, &traffic->exchanges);
+    if (clocks->hosts.count > 0)
+        pfw_clocks_solve(clocks, &traffic->exchanges);
 }
 
 void pfw_traffic_free(struct pfw_traffic *traffic)
@@ -106,5 +110,4 @@ void pfw_traffic_free(struct pfw_traffic *traffic)
     pfw_clocks_free(&traffic->clocks);
     free(traffic->round_trips.items);
     pfw_map_free(&traffic->process_by_rank);
-    pfw_map_free(&traffic->lane_of_call);
 }

@@ -26,13 +26,14 @@ struct pfw_traffic {
     struct pfw_clocks clocks;
     PFW_ARRAY(struct pfw_round_trip) round_trips;
     struct pfw_map process_by_rank; /* and world */
-    struct pfw_map lane_of_call;    /* by thread and start, for the few that were moved */
+    const char *selected_ranks;     /* a message to any other is not missed; NULL for all */
     struct pfw_seen_call call;      /* the one in hand */
 };
 
 void pfw_traffic_init(const struct pfw_sort_limits *limits, struct pfw_tracks *tracks,
                       struct pfw_tally *tally, struct pfw_traffic *traffic);
-void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source);
+void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source,
+                              size_t process);
 
 /* Takes a span of category mpi. The arguments are the span's, in the scanner's form. */
 void pfw_traffic_add_call(struct pfw_traffic *traffic, const struct pfw_item *span,

@@ -69,19 +69,19 @@ PFW_HOT_INLINE int64_t begin(struct pfw_thread *thread, const struct pfw_layer_c
     if (ring->polls.start_ns &&
         (!call->may_poll || !recorded || thread->clock.last_ns != ring->polls.end_ns))
         end_poll_run(thread);
-    if (!recorded)
-        return 0;
 
     atomic_store_explicit(&ring->call.start_ns, 0, memory_order_relaxed);
     PFW_STORE_FENCE(); /* with the fence of whoever copies the call */
     ring->call.name = name;
     ring->call.may_poll = call->may_poll;
-    if (!call->repeats_poll)
+    ring->call.unrecorded = !recorded;
+    /* A loop may also test requests that are done. That says nothing of what it waits for. */
+    if (!call->repeats_poll && !(ring->polls.start_ns && call->awaited_count == 0))
         describe(&ring->call, call);
 
     int64_t start_ns = pfw_clock_read(&thread->clock);
     atomic_store_explicit(&ring->call.start_ns, start_ns, memory_order_release);
-    return start_ns;
+    return recorded ? start_ns : 0;
 }
 
 void pfwtrace_layer_begin(struct pfw_layer_call *call)
@@ -100,12 +100,14 @@ PFW_HOT_INLINE void add_poll(struct pfw_ring *ring, const struct pfw_layer_call 
     struct pfw_poll_run *run = &ring->polls;
 
     if (!run->start_ns) {
-        run->count = run->inside_ns = 0;
+        PFW_SHOW(run->count, 0);
+        PFW_SHOW(run->inside_ns, 0);
         PFW_SHOW(run->name, ring->call.name);
     }
     PFW_SHOW(run->end_ns, call->end_ns);
-    run->inside_ns += call->end_ns - call->start_ns;
-    if (run->count++ == 0)
+    PFW_SHOW(run->inside_ns, run->inside_ns + call->end_ns - call->start_ns);
+    PFW_SHOW(run->count, run->count + 1);
+    if (!run->start_ns)
         PFW_SHOW(run->start_ns, call->start_ns);
 }
 
@@ -116,9 +118,10 @@ void pfwtrace_layer_end(const struct pfw_layer_call *call)
         return;
 
     struct pfw_ring *ring = thread->ring;
-    if (PFW_UNLIKELY(atomic_load_explicit(&ring->call.start_ns, memory_order_relaxed) !=
-                     call->start_ns)) {
-        /* It began in the process that this one was forked from. */
+    if (PFW_UNLIKELY(!call->start_ns ||
+                     atomic_load_explicit(&ring->call.start_ns, memory_order_relaxed) !=
+                         call->start_ns)) {
+        /* It is not recorded, or began in the process that this one was forked from. */
     } else if (call->found_nothing) {
         add_poll(ring, call);
     } else {

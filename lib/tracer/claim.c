@@ -1,8 +1,10 @@
 #include "tracer/claim.h"
 
 #include "format/args.h"
+#include "gzip/gzip.h"
 #include "tracer/files.h"
 #include "tracer/journal.h"
+#include "tracer/packing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,14 +57,16 @@ static bool header_says(int fd, const char *key, const char *id)
 
 static bool ended_cleanly(int fd, off_t size)
 {
-    static const char end_line[] = "\n{\"name\":\"" PFW_META_END "\",\"cat\":\"" PFW_META_CAT "\"";
+    static const char end_line[] = "{\"name\":\"" PFW_META_END "\",\"cat\":\"" PFW_META_CAT "\"";
     char tail[PEEK_BYTES];
 
     ssize_t length = pread(fd, tail, sizeof tail, size > PEEK_BYTES ? size - PEEK_BYTES : 0);
+    length -= pfw_packing_compresses() ? PFW_GZIP_TAIL_BYTES : 0;
     if (length < 1 || tail[length - 1] != '\n')
         return false;
     const char *line = memrchr(tail, '\n', (size_t)length - 1);
-    return line && memmem(line, (size_t)(tail + length - line), end_line, sizeof end_line - 1);
+    line = line ? line : tail;
+    return memmem(line, (size_t)(tail + length - line), end_line, sizeof end_line - 1);
 }
 
 /* Creates ".trace-R-of-N.LABEL.pfw", or if that is taken, the same with "LABEL-2" and so on. */
@@ -77,7 +81,8 @@ static int create_labelled(const char *dir, const struct pfw_identity *identity,
             snprintf(label, sizeof label, "%s%lld", prefix, number);
         else
             snprintf(label, sizeof label, "%s%lld-%d", prefix, number, attempt);
-        if (!pfw_rank_file_path(dir, identity->rank, identity->size, label, path, PATH_MAX))
+        if (!pfw_rank_file_path(dir, identity->rank, identity->size, label,
+                                pfw_packing_compresses(), path, PATH_MAX))
             return -ENAMETOOLONG;
         fd = create_locked(path);
     }
@@ -148,7 +153,8 @@ int pfw_claim_file(const char *dir, const struct pfw_identity *identity, bool as
 {
     *replaces = false;
     if (as_main) {
-        if (!pfw_rank_file_path(dir, identity->rank, identity->size, NULL, path, PATH_MAX))
+        if (!pfw_rank_file_path(dir, identity->rank, identity->size, NULL, pfw_packing_compresses(),
+                                path, PATH_MAX))
             return -ENAMETOOLONG;
         int fd = create_locked(path);
         if (fd == -EEXIST && dispose_of(dir, identity, path, replaces))

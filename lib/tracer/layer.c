@@ -22,6 +22,12 @@ void pfwtrace_layer_set_rank(int rank, int size)
     pfw_process_set_rank(rank, size);
 }
 
+void pfwtrace_layer_finalizing(void)
+{
+    pfw_process_end_mpi();
+    pfw_process_flush(false);
+}
+
 void pfwtrace_layer_flush(void)
 {
     pfw_process_flush(false);

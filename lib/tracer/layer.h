@@ -22,6 +22,7 @@ PFW_EXPORT void pfwtrace_layer_loaded(void);
 PFW_EXPORT const struct pfw_settings *pfwtrace_layer_start(void);
 
 PFW_EXPORT void pfwtrace_layer_set_rank(int rank, int size);
+PFW_EXPORT void pfwtrace_layer_finalizing(void);
 PFW_EXPORT void pfwtrace_layer_flush(void);
 PFW_EXPORT void pfwtrace_layer_pause(bool paused);
 PFW_EXPORT void pfwtrace_layer_warn(const char *message);
@@ -50,7 +51,7 @@ struct pfw_layer_call {
     char comm_name[PFW_COMM_NAME_BYTES];
 };
 
-/* Sets start_ns. Set end_ns before the other, which only a recorded call needs. */
+/* Sets start_ns. Set end_ns before the other, if the call is recorded. */
 PFW_EXPORT void pfwtrace_layer_begin(struct pfw_layer_call *call);
 PFW_EXPORT void pfwtrace_layer_end(const struct pfw_layer_call *call);
 

@@ -7,6 +7,7 @@
 #include "tracer/flusher.h"
 #include "tracer/guard.h"
 #include "tracer/logdir.h"
+#include "tracer/packing.h"
 #include "tracer/signals.h"
 #include "tracer/warn.h"
 #include "tracer/writer.h"
@@ -25,6 +26,7 @@ static atomic_bool started;
 static bool opened; /* the first event has come, and with it the attempt to make a file */
 static bool expects_mpi;
 static bool mpi_has_started;
+static atomic_bool owes_finalize;
 static bool catches_signals;
 static bool exiting;
 static struct pfw_destination destination;
@@ -151,6 +153,7 @@ static void after_fork_in_child(void)
 
     own_pid = getpid();
     opened = false;
+    owes_finalize = false;
     destination.start_ns = wall_clock_ns();
     apply_rank();
     leave(&fork_guard);
@@ -169,6 +172,7 @@ static void start_locked(void)
     pfw_environment_read(&destination.identity);
     if (!pfw_clock_start(pfw_settings.clock))
         pfw_warn("ignoring PFWTRACE_CLOCK=counter: this CPU's counter is not supported");
+    pfw_packing_start();
     /* A path that is too long fails, and is warned of, when the file is made. */
     pfw_logdir_resolve(pfw_settings.dir ? pfw_settings.dir : "", starting_dir,
                        destination.identity.run_id, destination.dir);
@@ -314,10 +318,15 @@ void pfw_process_set_rank(int rank, int size)
         if (news)
             follow_rank();
     }
-    mpi_has_started = true;
+    mpi_has_started = owes_finalize = true;
     if (catches_signals)
         catch_signals();
     leave(&guard);
+}
+
+void pfw_process_end_mpi(void)
+{
+    owes_finalize = false;
 }
 
 static int set_logdir_locked(const char *dir)
@@ -365,7 +374,7 @@ int pfw_process_flush(bool mark_end)
     enter(&guard);
     if (opened && !pfw_is_off()) {
         result = flush_locked(0);
-        int end_result = mark_end ? pfw_writer_end(false) : 0;
+        int end_result = mark_end ? pfw_writer_end() : 0;
         result = result < 0 ? result : end_result;
     }
     leave(&guard);
@@ -407,8 +416,11 @@ __attribute__((destructor)) static void on_exit_of_process(void)
     exiting = true;
     apply_rank();
     if (recording) {
+        /* Such an exit takes the job down, so a rerun must keep this file with the others. */
+        if (owes_finalize)
+            pfw_threads_beat(PFW_EXITED_EARLY);
         pfw_threads_drain(PFW_DRAIN_FINAL);
-        if (pfw_writer_end(true) == 0)
+        if (pfw_writer_close(!owes_finalize) == 0)
             say_where();
     }
     leave(&guard);

@@ -38,6 +38,7 @@ bool pfw_process_inherited_spans(void);
 /* The MPI layer is loaded, so a rank that no launcher gave is only a guess until MPI_Init. */
 void pfw_process_expect_mpi(void);
 void pfw_process_set_rank(int rank, int size);
+void pfw_process_end_mpi(void);
 
 /* Each returns 0 or -errno. */
 int pfw_process_set_logdir(const char *dir);

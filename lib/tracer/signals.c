@@ -16,7 +16,7 @@ static struct caught {
     struct sigaction previous;
 } signals[] = {
     {.number = SIGTERM},
-    {.number = SIGINT},
+
     {.number = SIGXCPU},
     {.number = SIGSEGV, .is_fault = true},
     {.number = SIGBUS, .is_fault = true},

@@ -6,6 +6,7 @@
 #include "tracer/environment.h"
 #include "tracer/files.h"
 #include "tracer/journal.h"
+#include "tracer/packing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@
 #define SETTLED_BYTES (1 << 20) /* a file this large is taken to be staying */
 
 /* Static, because a thread or signal handler may have little stack. */
-static char scratch[2 * PFW_LINE_BYTES];
+static char scratch[3 * PFW_LINE_BYTES];
 
 int pfw_trace_file_create(const struct pfw_destination *destination, struct pfw_trace_file *file)
 {
@@ -75,8 +76,9 @@ int pfw_trace_file_write_header(struct pfw_trace_file *file,
                                   destination->start_ns, args, PFW_COUNT_OF(args));
     struct pfw_text lines = {scratch, (size_t)(end - scratch)};
 
-    file->header_bytes = end - scratch;
     pfw_journal_describe(file->path, lines);
+    lines = pfw_pack_mark(lines);
+    file->header_bytes = (off_t)lines.length;
     return pfw_trace_file_append(file, lines, PFW_TEXT(""));
 }
 
@@ -117,8 +119,9 @@ int pfw_trace_file_append(struct pfw_trace_file *file, struct pfw_text lines,
 
     /* No piece of the last heartbeat may be left. Padding keeps its space ours, too. */
     off_t left_over = file->end_bytes - size_bytes - (off_t)heartbeat.length;
-    size_t padding = left_over > 0 && heartbeat.length > 0 ? (size_t)left_over : 0;
-    if (left_over > 0 && heartbeat.length == 0 && ftruncate(file->fd, file->size_bytes) == 0)
+    size_t padding =
+        left_over > 0 && heartbeat.length > 0 && !pfw_packing_compresses() ? (size_t)left_over : 0;
+    if (left_over > 0 && padding == 0 && ftruncate(file->fd, file->size_bytes) == 0)
         file->end_bytes = file->size_bytes;
     memset(spaces, ' ', padding);
 
@@ -160,30 +163,31 @@ static char *put_with_rank(char *out, const char *line, const char *line_end, in
     return pfw_put_text(out, (struct pfw_text){rest, (size_t)(line_end - rest)});
 }
 
+static char pending[2 * PFW_LINE_BYTES];
+static size_t pending_length; /* of a line that the last piece left unfinished */
+
+static int copy_piece(void *target, struct pfw_text piece)
+{
+    struct pfw_trace_file *file = target;
+    const char *line = pending;
+    char *out = scratch;
+
+    if (pending_length + piece.length > sizeof pending)
+        return -EIO;
+    const char *end = pfw_put_text(pending + pending_length, piece);
+    for (const char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
+         line = newline + 1)
+        out = put_with_rank(out, line, newline + 1, file->rank);
+    pending_length = (size_t)(end - line);
+    memmove(pending, line, pending_length);
+    return pfw_trace_file_append(
+        file, pfw_pack_lines((struct pfw_text){scratch, (size_t)(out - scratch)}), PFW_TEXT(""));
+}
+
 int pfw_trace_file_copy(struct pfw_trace_file *file, const struct pfw_trace_file *from)
 {
-    static char lines[PFW_LINE_BYTES];
-
-    for (off_t offset = from->header_bytes; offset < from->size_bytes;) {
-        off_t left = from->size_bytes - offset;
-        ssize_t length = pread(from->fd, lines,
-                               left < (off_t)sizeof lines ? (size_t)left : sizeof lines, offset);
-        if (length <= 0)
-            return length < 0 ? -errno : -EIO;
-
-        char *out = scratch;
-        const char *line = lines;
-        for (const char *newline; (newline = memchr(line, '\n', (size_t)(lines + length - line)));
-             line = newline + 1)
-            out = put_with_rank(out, line, newline + 1, file->rank);
-
-        struct pfw_text copied = {scratch, (size_t)(out - scratch)};
-        int result = line > lines ? pfw_trace_file_append(file, copied, PFW_TEXT("")) : -EIO;
-        if (result < 0)
-            return result;
-        offset += line - lines;
-    }
-    return 0;
+    pending_length = 0;
+    return pfw_unpack(from->fd, from->header_bytes, from->size_bytes, copy_piece, file);
 }
 
 bool pfw_trace_file_is_in(const struct pfw_trace_file *file, const char *dir)

@@ -45,7 +45,8 @@ int pfw_trace_file_write_header(struct pfw_trace_file *file,
 /* Makes sure that the descriptor is still this file's, and that the file still has a name. */
 int pfw_trace_file_check(struct pfw_trace_file *file);
 
-/* Either text may be empty. On failure, the file holds the lines that it held before. */
+/* The texts are packed already, and either may be empty. On failure, the file holds the lines that
+ * it held before. */
 int pfw_trace_file_append(struct pfw_trace_file *file, struct pfw_text lines,
                           struct pfw_text heartbeat);
 

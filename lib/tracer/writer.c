@@ -3,6 +3,7 @@
 #include "format/heartbeat.h"
 #include "tracer/clock.h"
 #include "tracer/journal.h"
+#include "tracer/packing.h"
 #include "tracer/warn.h"
 
 #include <errno.h>
@@ -73,7 +74,8 @@ static int stop(int error, const char *reason)
 
 static int append(struct pfw_text lines, bool with_heartbeat)
 {
-    struct pfw_text trailer = {heartbeat, with_heartbeat ? heartbeat_length : 0};
+    struct pfw_text trailer =
+        pfw_pack_mark((struct pfw_text){heartbeat, with_heartbeat ? heartbeat_length : 0});
     int result = file.fd < 0 ? failure : pfw_trace_file_check(&file);
 
     if (result == 0)
@@ -180,10 +182,11 @@ static int advance_locked(const struct pfw_advance *advance)
     if (advance->lines.length > 0 && !closed) {
         if (advance->rank != current_rank)
             return PFW_RANK_CHANGED;
+        struct pfw_text lines = pfw_pack_lines(advance->lines);
         if (file.fd >= 0 &&
-            file.size_bytes + (off_t)advance->lines.length > file.space.most_bytes - END_MARK_BYTES)
+            file.size_bytes + (off_t)lines.length > file.space.most_bytes - END_MARK_BYTES)
             return stop(-EFBIG, NULL);
-        int result = append(advance->lines, true);
+        int result = append(lines, true);
         if (result < 0)
             return result;
         marked_end = false;
@@ -260,7 +263,7 @@ static int mark_end(void)
     describe_losses(losses);
     char *end = pfw_put_meta_line(line, PFW_META_END, current_rank, getpid(), pfw_clock_system_ns(),
                                   losses, PFW_LOSS_ARGS);
-    int result = append((struct pfw_text){line, (size_t)(end - line)}, false);
+    int result = append(pfw_pack_mark((struct pfw_text){line, (size_t)(end - line)}), false);
     if (result < 0)
         return result;
     marked_end = true;
@@ -270,20 +273,28 @@ static int mark_end(void)
     return result < 0 ? stop(result, NULL) : failure;
 }
 
-int pfw_writer_end(bool for_good)
+int pfw_writer_end(void)
 {
     pthread_mutex_lock(&lock);
     int result = closed || (marked_end && !has_gap) ? failure : mark_end();
-    if (for_good && !closed) {
-        pfw_journal_remove();
-        if (file.fd >= 0 && dropped_events > 0)
-            pfw_warn(
-                "%" PRIu64 " events were dropped from %s%s", (uint64_t)dropped_events, file.path,
-                failure
-                    ? ""
-                    : "; a signal handler may have interrupted the library, or jumped out of it");
-    }
-    closed |= for_good;
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+int pfw_writer_close(bool cleanly)
+{
+    int result = cleanly ? pfw_writer_end() : 0;
+
+    pfw_writer_publish();
+    pthread_mutex_lock(&lock);
+    pfw_journal_remove();
+    pfw_trace_file_settle(&file, false);
+    if (!closed && file.fd >= 0 && dropped_events > 0)
+        pfw_warn("%" PRIu64 " events were dropped from %s%s", (uint64_t)dropped_events, file.path,
+                 failure
+                     ? ""
+                     : "; a signal handler may have interrupted the library, or jumped out of it");
+    closed = true;
     pthread_mutex_unlock(&lock);
     return result;
 }

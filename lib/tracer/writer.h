@@ -57,8 +57,11 @@ size_t pfw_writer_heartbeat_room(void);
 void pfw_writer_set_heartbeat(struct pfw_text line);
 void pfw_writer_publish(void);
 
-/* Marks the file as complete. With for_good, it takes no more lines, and the journal goes. */
-int pfw_writer_end(bool for_good);
+/* Marks the file as complete, for now. */
+int pfw_writer_end(void);
+
+/* Leaves that mark, or else the heartbeat. It takes no more lines, and the journal goes. */
+int pfw_writer_close(bool cleanly);
 
 /* Removes the files, for a rank that turns out not to be recorded. */
 void pfw_writer_discard(void);

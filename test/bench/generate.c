@@ -80,7 +80,7 @@ static bool write_rank(int rank, int size, long long bytes)
     struct pfw_arg header[] = {pfw_arg_int("format", PFW_FORMAT_VERSION),
                                pfw_arg_string("run", "generated"), pfw_arg_string("host", "node")};
 
-    pfw_rank_file_path(".", rank, size, NULL, path, sizeof path);
+    pfw_rank_file_path(".", rank, size, NULL, false, path, sizeof path);
     FILE *file = fopen(path, "w");
     if (!file)
         return false;

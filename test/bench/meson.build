@@ -5,7 +5,7 @@ bench_programs = [
   executable('parse_only', 'parse_only.c', dependencies: json_c),
 ]
 
-benchmarks = ['tracer', 'merge']
+benchmarks = ['tracer', 'merge', 'scale']
 if mpi.found()
   bench_programs += executable('self_send', 'self_send.c', c_args: mpi_program_args, dependencies: mpi)
   bench_programs += [preload_lib, mpi_layer_lib]

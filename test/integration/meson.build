@@ -14,11 +14,11 @@ test_environment = {
 }
 
 suites = {
-  'tracer': ['api', 'dying', 'no_harm', 'rank_files', 'settings', 'threads'],
+  'tracer': ['api', 'compress', 'dying', 'no_harm', 'rank_files', 'settings', 'threads'],
   'mpi': ['mpi_clocks', 'mpi_groups', 'mpi_life_cycle', 'mpi_messages', 'status'],
   'bindings': ['mpi_bindings', 'run'],
   'applications': ['applications'],
-  'command': ['command_line', 'journals', 'merge', 'merge_files'],
+  'command': ['command_line', 'dialects', 'filters', 'journals', 'merge', 'merge_files', 'view'],
   'torture': ['torture'],
   'install': ['install'],
   'shared': ['corpus', 'perfetto'],

@@ -211,7 +211,7 @@ class Merged:
         assert all(e["tid"] in self.threads and e["pid"] in self.processes for e in self.events)
         self.check_nesting()
         self.arrows = self.find_arrows()
-        assert self.counts["arrows"] == len(self.arrows)
+        assert self.counts["arrows"] == sum(e["ph"] == "s" for e in self.events)
 
     def labels(self, kind, key):
         pairs = [(e[key], e["args"]["name"]) for e in self.meta if e["name"] == kind]
@@ -236,6 +236,8 @@ class Merged:
                 spans.pop()
             if event["ph"] == "X":
                 spans.append(event)
+            elif event.get("cat") != "message":
+                continue
             elif event["ph"] == "s":
                 assert event["id"] not in tails and spans[-1]["ts"] == event["ts"]
                 tails[event["id"]] = spans[-1]

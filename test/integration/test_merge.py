@@ -85,7 +85,8 @@ def test_arguments_of_begin_and_end_are_joined():
     (line("stray", "E", 5), "stray_ends", 1),
     (line("back", "X", 5, dur=-3.0), "negative_durations", 2),
     (line("c", "C", 5, args={"value": "high"}), "bad_counter_values", 1),
-    (line("sample", "P", 5), "unsupported_events", 1),
+    (line("sample", "?", 5), "unsupported_events", 1),
+    (line("no dur", "X", 1), "missing_durations", 2),
 ])
 def test_repairs_are_counted_and_located(odd, count, spans):
     write_rank(0, 1, line("a", "X", 0, dur=1), odd)
@@ -95,8 +96,8 @@ def test_repairs_are_counted_and_located(odd, count, spans):
 
 
 @pytest.mark.parametrize("bad", [
-    "garbage", '{"name": "cut", "ph', '{"name": "no time", "ph": "B"}', line("no dur", "X", 1),
-    '{"ph": "i", "ts": 1e300}', '{"ph": "i", "ts": 1, "args": 3}', "\0\0\0", "{" + " " * (9 << 20),
+    "garbage", '{"name": "cut", "ph', '{"name": "no time", "ph": "B"}',
+    '{"ph": "i", "ts": 1e300}', '{"ph": "i", "ts": 1, "args": 3}', "\0\1\0", "{" + " " * (9 << 20),
     '{"ph": "i", "ts": 1, "args": {"a": ' + "[" * 5000 + "]" * 5000 + "}}",
 ], ids=lambda text: repr(text[:20]))
 def test_a_bad_line_costs_that_line_and_is_located(bad):

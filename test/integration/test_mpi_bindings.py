@@ -82,3 +82,38 @@ def test_mpi4py():
     assert mpirun(2, PFWTRACE, "run", "/usr/bin/python3", "-c", PYTHON).stdout == "hello\n"
     (arrow,) = merge("--strict").arrows
     assert (arrow.tail["name"], arrow.head["name"]) == ("MPI_Send", "MPI_Mrecv")
+
+
+THROWS = """
+#include <mpi.h>
+static char data[16];
+static void raise(MPI_Comm *, int *code, ...) { throw *code; }
+static void __attribute__((noinline)) send_from_deep(int bytes)
+{
+    volatile char deep[20000] = {};
+    MPI_Send(data, bytes + deep[0], MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+}
+int main()
+{
+    MPI_Errhandler handler;
+    int rank;
+    MPI_Init(nullptr, nullptr);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_create_errhandler(raise, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    try { MPI_Send(data, -1, MPI_BYTE, 1, 0, MPI_COMM_WORLD); } catch (int) {}
+    if (rank == 0)
+        send_from_deep(4);
+    else
+        MPI_Recv(data, 16, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return MPI_Finalize();
+}
+"""
+
+
+def test_an_error_handler_may_throw():
+    Path("throws.cpp").write_text(THROWS)
+    run(mpi_tool("mpicxx"), "throws.cpp")
+    mpirun(2, PFWTRACE, "run", "./a.out")
+    merged = merge("--strict")
+    assert merged.routes() == [(0, 1, 4)] and len(merged.named("MPI_Send")) == 3

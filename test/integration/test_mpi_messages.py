@@ -92,7 +92,7 @@ def test_every_wait_and_test():
 def test_empty_polls_are_one_event():
     calls = merged_run("polling", ranks=1).calls(0)
     assert [(call["name"][4:], call.get("args", {}).get("polls")) for call in calls] == [
-        ("Init", None), ("Irecv", None), ("Test", 2001), ("Send", None), ("Wait", None),
+        ("Init", None), ("Irecv", None), ("Test", 3001), ("Send", None), ("Wait", None),
         ("Iprobe", 1), ("Finalize", None)]
     assert 0 < calls[2]["args"]["mpi_ns"] <= calls[2]["dur"] * 1000 - 50_000_000
 

@@ -53,6 +53,11 @@ def text(*words):
     ("polls", [2], "that holds rank 0 in MPI_Test"),
     ("subgroup", [3], "Rank 3 never reached MPI_Barrier"),
     ("gone_home", [3], "it is in MPI_Finalize"),
+    ("left_early", [3], "Rank 3 never reached MPI_Gather"),
+    ("last_worker", [2], "Rank 2 never sent"),
+    ("new_group", [2], "Rank 2 may be holding rank 0 in MPI_Comm_create_group"),
+    ("paused", [2], "Rank 2 never reached MPI_Barrier"),
+    ("looks_up_from_work", [], "No rank can be shown to hold up"),
 ])
 def test_the_root_of_a_hang_alive_and_dead(scenario, suspects, sentence):
     with job(program("hangs"), scenario):
@@ -105,6 +110,14 @@ def test_a_rank_that_takes_the_job_down(scenario, call, died_of):
     assert found["suspects"] == [1] and found["ranks"][1]["died_of"] == died_of
     counts = merge().counts
     assert (counts["spans"], counts["unfinished_spans"]) == (12, 4)
+
+
+def test_a_rerun_keeps_the_rank_that_exited_early():
+    mpirun(4, program("hangs"), "early_exit", status=None)
+    eventually(lambda: "running" not in states())
+    mpirun(4, program("driver_mpi"), "mpi_init", "mpi_finalize")
+    found = status("--run", "2")
+    assert found["suspects"] == [1] and "without MPI_Finalize" in found["ranks"][1]["died_of"]
 
 
 @needs_open_mpi

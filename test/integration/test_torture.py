@@ -17,7 +17,8 @@ def test_no_acknowledged_event_is_missing_doubled_or_torn():
     chance = random.Random(1)
     total = 0
     for kill in range(KILLS):
-        with start(program("torture"), PFWTRACE_BUFFER=chance.choice(["64K", "256K"])) as process:
+        with start(program("torture"), PFWTRACE_BUFFER=chance.choice(["64K", "256K"]),
+                   PFWTRACE_COMPRESS=chance.choice(["on", "off"])) as process:
             assert process.stdout.readline() == "ready\n"
             time.sleep(chance.uniform(0, 0.02))
             process.kill()

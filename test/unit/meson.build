@@ -4,6 +4,7 @@ unit_main = static_library('unit-main', 'main.c', dependencies: cunit)
 unit_tests = {
   'clock': tracer_lib.extract_objects('clock.c'),
   'clock_fit': [],
+  'gzip': [],
   'json_put': [],
   'lanes': [],
   'scanner': [],

@@ -223,7 +223,7 @@ static size_t overflow_stack(const volatile char *above)
 static void say_handled(int number)
 {
     (void)number;
-    require(write(STDOUT_FILENO, "handled\n", 8) == 8, "write failed");
+    (void)!write(STDOUT_FILENO, "handled\n", 8);
 }
 
 static void print_handlers(void)

@@ -74,6 +74,59 @@ static void gone_home(void)
         receive(3, 0, WORLD);
 }
 
+/* Rank 1 gave its part long ago, and rank 2 has gone on to the end. */
+static void left_early(void)
+{
+    if (rank != 3)
+        MPI_Gather(outgoing, 1, MPI_BYTE, incoming, 1, MPI_BYTE, 0, WORLD);
+    for (int i = 0; i < 1000 && rank == 1; i++)
+        send_bytes(1, MPI_PROC_NULL, 0, WORLD);
+    if (rank % 2)
+        stall();
+}
+
+static void last_worker(void)
+{
+    if (rank == 2)
+        stall();
+    if (rank == 0)
+        receive(MPI_ANY_SOURCE, 0, WORLD);
+}
+
+static void new_group(void)
+{
+    MPI_Group all;
+    MPI_Comm comm;
+
+    MPI_Comm_group(WORLD, &all);
+    if (rank == 2)
+        stall();
+    MPI_Comm_create_group(WORLD, all, 0, &comm);
+}
+
+static void paused(void)
+{
+    if (rank == 2)
+        stall();
+    MPI_Pcontrol(0);
+    MPI_Barrier(WORLD);
+}
+
+static void looks_up_from_work(void)
+{
+    for (int found;; usleep(2000))
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+static void early_exit(void)
+{
+    MPI_Barrier(WORLD);
+    if (rank != 1)
+        receive(1, 0, WORLD);
+    usleep(700000);
+    exit(3);
+}
+
 static void aborts(void)
 {
     MPI_Barrier(WORLD);
@@ -89,7 +142,7 @@ static void fatal_error(void)
     if (rank != 1)
         receive(1, 0, WORLD);
     usleep(700000);
-    send_bytes(1, 99, 0, WORLD);
+    send_bytes(1, 0, -5, WORLD);
 }
 
 static void segfault(void)
@@ -111,9 +164,15 @@ static void healthy(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(chain),       SCENARIO(deadlock), SCENARIO(mismatch),  SCENARIO(one_of_two),
-        SCENARIO(polls),       SCENARIO(subgroup), SCENARIO(gone_home), SCENARIO(aborts),
-        SCENARIO(fatal_error), SCENARIO(segfault), SCENARIO(healthy),   {0},
+        SCENARIO(chain),       SCENARIO(deadlock),
+        SCENARIO(mismatch),    SCENARIO(one_of_two),
+        SCENARIO(polls),       SCENARIO(subgroup),
+        SCENARIO(gone_home),   SCENARIO(aborts),
+        SCENARIO(fatal_error), SCENARIO(segfault),
+        SCENARIO(healthy),     SCENARIO(left_early),
+        SCENARIO(last_worker), SCENARIO(new_group),
+        SCENARIO(paused),      SCENARIO(looks_up_from_work),
+        SCENARIO(early_exit),  {0},
     };
     return run_scenario(argc, argv, scenarios);
 }

@@ -193,6 +193,7 @@ static void polling(void)
     for (int i = 0; i < 1000; i++) {
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
         MPI_Iprobe(0, 2, WORLD, &done, MPI_STATUS_IGNORE);
+        MPI_Test(&(MPI_Request){MPI_REQUEST_NULL}, &done, MPI_STATUS_IGNORE);
     }
     usleep(50000);
     MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);

@@ -1,0 +1,56 @@
+#include "merging.h"
+
+#include "format/values.h"
+#include "output/budget.h"
+#include "output/perfetto.h"
+
+/* Perfetto needs about 2.5 times the JSON in memory, and tabs have died at 900 MB. */
+#define BROWSER_BYTES 500000000
+
+const char *pfw_merging_take(struct pfw_merging *merging, int option, const char *value)
+{
+    (void)option;
+    return pfw_parse_size(value, &merging->max_bytes) ? NULL : "a size such as 200M";
+}
+
+static void say_what_was_merged(const struct pfw_timeline *timeline,
+                                const struct pfw_output_file *file, bool compressed,
+                                const char *advice)
+{
+    uint64_t ranks = pfw_rank_set_count(&timeline->tally.ranks);
+    uint64_t arrows = timeline->tally.of[PFW_COUNT_ARROWS];
+    uint64_t others = pfw_tally_other_events(&timeline->tally);
+
+    pfw_note("merged %s (%s%s%s%s%s over %s) into %s, %s%s%s",
+             ranks ? pfw_phrase_count(ranks, "rank").text
+                   : pfw_phrase_count(timeline->input->chosen.count, "file").text,
+             pfw_phrase_count(timeline->tally.of[PFW_COUNT_SPANS], "span").text,
+             !arrows  ? ""
+             : others ? ", "
+                      : " and ",
+             arrows ? pfw_phrase_count(arrows, "arrow").text : "", others ? " and " : "",
+             others ? pfw_phrase_count(others, "other event").text : "",
+             pfw_phrase_duration(timeline->last_ns - timeline->first_ns).text, file->name,
+             pfw_phrase_bytes(file->size_bytes).text, compressed ? " before compression" : "",
+             advice);
+}
+
+bool pfw_merge_into(struct pfw_output_file *file, const struct pfw_merging *merging,
+                    struct pfw_reading *reading, const struct pfw_input *input, const char *advice)
+{
+    struct pfw_timeline timeline;
+    bool compressed = file->deflater != NULL;
+
+    reading->timeline.is_read_again = merging->max_bytes > 0;
+    bool ok = pfw_reading_build(reading, input, &timeline) &&
+              (!merging->max_bytes || pfw_fit_into(&timeline, merging->max_bytes)) &&
+              pfw_perfetto_write(&timeline, file);
+    ok = pfw_output_close(file, ok);
+    if (ok && !merging->max_bytes && file->size_bytes > BROWSER_BYTES)
+        pfw_warning("%s may be too much for a browser; --max-size 200M keeps the longest spans",
+                    pfw_phrase_bytes(file->size_bytes).text);
+    if (ok)
+        say_what_was_merged(&timeline, file, compressed, advice);
+    pfw_timeline_free(&timeline);
+    return ok;
+}

@@ -1,0 +1,27 @@
+/* Writing the merged file, for `merge` and for `view`. */
+#ifndef PFW_BIN_MERGING_H
+#define PFW_BIN_MERGING_H
+
+#include "output/output_file.h"
+#include "reading.h"
+
+#define PFW_MERGING_HELP \
+    "      --max-size SIZE      Keep the longest spans of each rank, up to a size such as 200M\n"
+#define PFW_MERGING_OPTIONS                      \
+    {                                            \
+        "max-size", required_argument, NULL, 'M' \
+    }
+
+/* Zeros are the defaults. */
+struct pfw_merging {
+    uint64_t max_bytes;
+};
+
+/* As pfw_own_options.take. */
+const char *pfw_merging_take(struct pfw_merging *merging, int option, const char *value);
+
+/* Closes the file, and says what it holds, followed by `advice`. Returns false with a message. */
+bool pfw_merge_into(struct pfw_output_file *file, const struct pfw_merging *merging,
+                    struct pfw_reading *reading, const struct pfw_input *input, const char *advice);
+
+#endif

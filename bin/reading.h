@@ -1,0 +1,53 @@
+/* The options of every subcommand that reads a timeline. */
+#ifndef PFW_BIN_READING_H
+#define PFW_BIN_READING_H
+
+#include "commands.h"
+#include "timeline/timeline.h"
+
+#include <getopt.h>
+
+#define PFW_READING_HELP                                                                           \
+    "      --run RUN            Which run to take: its id, its number (1 is the newest), or all\n" \
+    "      --ranks LIST         Only these ranks, such as 0-3,17\n"                                \
+    "      --from TIME          Only from this long after the first event, such as 1.5s\n"         \
+    "      --to TIME            Only up to then; spans that cross either time are clipped\n"       \
+    "      --include GLOBS      Only these names or categories, such as 'solve*,mpi'\n"            \
+    "      --exclude GLOBS      Not these names or categories\n"                                   \
+    "      --min-duration TIME  No spans that are shorter, such as 250us\n"                        \
+    "      --strict             Fail, and write nothing, after any warning about the input\n"      \
+    "      --memory SIZE        Memory for each sort (default 32M); the rest goes to files\n"      \
+    "      --temp-dir DIR       Where those go (default $TMPDIR, else /tmp)\n"                     \
+    "  -h, --help               Show this help\n"
+
+#define PFW_GO_ON (-1) /* in place of an exit status */
+
+struct pfw_reading {
+    char **paths;
+    size_t path_count;
+    const char *run;
+    bool strict;
+    struct pfw_timeline_options timeline;
+};
+
+/* What a subcommand adds. `take` returns NULL, or what the option takes if its value is bad. */
+struct pfw_own_options {
+    const char *help;
+    const char *letters; /* as for getopt */
+    const struct option *names;
+    const char *(*take)(void *context, int option, const char *value);
+    void *context;
+};
+
+/* Returns PFW_GO_ON, or an exit status. */
+int pfw_reading_parse(int argc, char **argv, const struct pfw_own_options *own,
+                      struct pfw_reading *reading);
+
+/* Builds the timeline and applies --strict. Returns false with a message; free it either way. */
+bool pfw_reading_build(const struct pfw_reading *reading, const struct pfw_input *input,
+                       struct pfw_timeline *timeline);
+
+/* Refuses to overwrite an input file, with a message. */
+bool pfw_may_write(const char *output, const struct pfw_input *input);
+
+#endif

@@ -1,0 +1,167 @@
+#include "merging.h"
+
+#include "format/values.h"
+#include "output/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: pfwtrace view [OPTION...] [PATH...]\n"
+    "Opens a run, or a merged file, in Perfetto. It serves the timeline on this host's loopback\n"
+    "until the browser has fetched it. With no display, it prints the link and an ssh tunnel.\n"
+    "\n"
+    "Options:\n"
+    "      --no-browser         Only print the link\n"
+    "      --port PORT          Serve here; Perfetto itself fetches only from 9001 (the "
+    "default)\n" PFW_MERGING_HELP PFW_READING_HELP "\n"
+    "Examples:\n"
+    "  pfwtrace view\n"
+    "  pfwtrace view logs --max-size 200M\n"
+    "  pfwtrace view trace.json.gz\n";
+
+struct options {
+    int port; /* -1 if it was not given */
+    bool no_browser;
+    struct pfw_merging merging;
+};
+
+static const char *take(void *context, int option, const char *value)
+{
+    struct options *options = context;
+
+    if (option == 'P')
+        return pfw_parse_count(value, &options->port) && options->port <= UINT16_MAX
+                   ? NULL
+                   : "a number up to 65535";
+    if (option != 'N')
+        return pfw_merging_take(&options->merging, option, value);
+    options->no_browser = true;
+    return NULL;
+}
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* Returns its descriptor, or -1 with a message. The file has no name, so nothing is left behind. */
+static int open_timeline(const struct options *options, struct pfw_reading *reading,
+                         const struct pfw_input *input)
+{
+    const struct pfw_source *first = input->chosen.items[0];
+    bool is_ready =
+        input->chosen.count == 1 && first->is_merged &&
+        !pfw_filter_is_set(&reading->timeline.filter) &&
+        memcmp(&options->merging, &(struct pfw_merging){0}, sizeof options->merging) == 0;
+    char *path = is_ready ? pfw_format("%s", first->path)
+                          : pfw_format("%s/pfwtrace-XXXXXX", reading->timeline.limits.temp_dir);
+    int fd = is_ready ? open(path, O_RDONLY | O_CLOEXEC) : mkostemp(path, O_CLOEXEC);
+    struct pfw_output_file file;
+
+    if (fd < 0)
+        pfw_error("cannot open %s: %s", path, strerror(errno));
+    if (fd >= 0 && !is_ready) {
+        unlink(path);
+        pfw_output_adopt(fcntl(fd, F_DUPFD_CLOEXEC, 0), "a temporary file", &file);
+        if (!pfw_merge_into(&file, &options->merging, reading, input, "")) {
+            close(fd);
+            fd = -1;
+        }
+    }
+    free(path);
+    return fd;
+}
+
+static bool start_browser(char *link)
+{
+    char *program = pfw_format("%s", variable("BROWSER") ? variable("BROWSER") : "xdg-open");
+    pid_t child;
+    bool started =
+        posix_spawnp(&child, program, NULL, NULL, (char *[]){program, link, NULL}, environ) == 0;
+
+    free(program);
+    return started;
+}
+
+static bool announce(const struct pfw_server *server, bool opens_browser)
+{
+    char *link = pfw_format(PFW_PERFETTO_ORIGIN "/#!/?url=http://127.0.0.1:%d%s", PFW_PERFETTO_PORT,
+                            server->path);
+    char host[HOST_NAME_MAX + 1] = "";
+    struct pfw_buffer text = {0};
+
+    gethostname(host, sizeof host - 1);
+    if (opens_browser && server->port == PFW_PERFETTO_PORT && start_browser(link))
+        pfw_buffer_printf(&text, "Opening %s\n", link);
+    else
+        pfw_buffer_printf(
+            &text,
+            "If your browser is on another machine, run this there:\n"
+            "  ssh -N -L %d:127.0.0.1:%d %s\n"
+            "Then open:\n  %s\n",
+            PFW_PERFETTO_PORT, server->port,
+            host[0] != '-' &&
+                    !host[strspn(
+                        host, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_")]
+                ? host
+                : "THIS_HOST",
+            link);
+    *pfw_buffer_room(&text, 1) = '\0';
+
+    bool ok = pfw_print(text.data) == PFW_EXIT_DONE;
+    pfw_buffer_free(&text);
+    free(link);
+    return ok;
+}
+
+static bool view(const struct options *options, struct pfw_reading *reading,
+                 const struct pfw_input *input)
+{
+    bool opens_browser =
+        !options->no_browser &&
+        (variable("DISPLAY") || variable("WAYLAND_DISPLAY") || variable("BROWSER"));
+    int port = options->port < 0 ? PFW_PERFETTO_PORT : options->port;
+    struct pfw_server server;
+
+    /* A tunnel can lead to any port, and on a login node someone else may well have the usual one.
+     */
+    if (!pfw_server_listen(port, &server) &&
+        (opens_browser || options->port >= 0 || !pfw_server_listen(0, &server)))
+        return pfw_error("cannot serve on port %d: %s; if another viewer has it, stop that one",
+                         port, strerror(errno));
+
+    int fd = open_timeline(options, reading, input);
+    bool ok = fd >= 0 && announce(&server, opens_browser) && pfw_server_hand_over(&server, fd);
+    if (fd >= 0)
+        close(fd);
+    if (ok)
+        pfw_note("the browser has fetched the trace");
+    return ok;
+}
+
+int pfw_command_view(int argc, char **argv)
+{
+    static const struct option names[] = {{"no-browser", no_argument, NULL, 'N'},
+                                          {"port", required_argument, NULL, 'P'},
+                                          PFW_MERGING_OPTIONS,
+                                          {0}};
+    struct options options = {.port = -1};
+    struct pfw_reading reading;
+    struct pfw_input input;
+
+    int status = pfw_reading_parse(
+        argc, argv, &(struct pfw_own_options){help, "", names, take, &options}, &reading);
+    if (status != PFW_GO_ON)
+        return status;
+
+    bool ok = pfw_input_select(reading.paths, reading.path_count, reading.run, &input) &&
+              view(&options, &reading, &input);
+    pfw_input_free(&input);
+    return ok ? PFW_EXIT_DONE : PFW_EXIT_FAILED;
+}

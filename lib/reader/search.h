@@ -1,0 +1,27 @@
+/* A search for trace files that is under way. Only discover.c and pairing.c use this. */
+#ifndef PFW_READER_SEARCH_H
+#define PFW_READER_SEARCH_H
+
+#include "base/map.h"
+#include "reader/source.h"
+
+#include <dirent.h>
+
+struct pfw_search {
+    pfw_sources *sources;
+    bool may_be_empty;
+    struct pfw_map seen; /* by device and inode */
+    PFW_ARRAY(char *) journals;
+    struct pfw_map source_by_process; /* by pid and start */
+};
+
+int pfw_is_trace_file(const struct dirent *entry);
+
+/* These return false with a message. */
+bool pfw_search_add_entry(struct pfw_search *search, const char *dir, const char *name);
+bool pfw_search_probe_last(struct pfw_search *search);
+
+/* Finds each journal's rank file, and then each source's fate. */
+bool pfw_search_pair_journals(struct pfw_search *search);
+
+#endif

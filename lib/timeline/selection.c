@@ -1,0 +1,202 @@
+#include "timeline/selection.h"
+
+struct open_span {
+    int64_t end_ns;
+    bool kept;
+};
+
+struct pfw_surveyed_track {
+    PFW_ARRAY(struct open_span) open;
+    PFW_ARRAY(int64_t) waiting_flows; /* that end at the next span */
+    struct open_span marker;          /* the last instant */
+};
+
+enum verdict {
+    KEPT,
+    FILTERED,
+    OMITTED,
+};
+
+static bool clip(const struct pfw_filter *filter, struct pfw_item *item)
+{
+    int64_t start_ns = pfw_item_start(item);
+    int64_t end_ns = start_ns + pfw_item_duration(item);
+
+    if (start_ns == end_ns)
+        return filter->from_ns <= start_ns && start_ns <= filter->to_ns;
+    if (end_ns <= filter->from_ns || start_ns >= filter->to_ns)
+        return false;
+    pfw_item_set_times(item, start_ns > filter->from_ns ? start_ns : filter->from_ns,
+                       end_ns < filter->to_ns ? end_ns : filter->to_ns);
+    return true;
+}
+
+/* A parent is at least as long as its child, and comes first, so it stays if the child does. */
+static enum verdict judge(struct pfw_selection *selection, struct pfw_item *item)
+{
+    const struct pfw_filter *filter = &selection->filter;
+    size_t process = selection->tracks->all.items[item->entry.tag].process;
+    bool lasts = item->kind == PFW_ITEM_SPAN || item->kind == PFW_ITEM_ASYNC_BEGIN;
+
+    if (!pfw_filter_takes_rank(filter, selection->tracks->processes.items[process].rank) ||
+        (lasts && pfw_item_duration(item) < filter->min_duration_ns) || !clip(filter, item) ||
+        !pfw_filter_takes_name(filter, item, &selection->verdicts))
+        return FILTERED;
+    if (!selection->cutoffs)
+        return KEPT;
+
+    struct pfw_cutoff *cutoff = &selection->cutoffs[process];
+    if (pfw_item_duration(item) != cutoff->duration_ns)
+        return pfw_item_duration(item) > cutoff->duration_ns ? KEPT : OMITTED;
+    return cutoff->ties_seen++ < cutoff->ties ? KEPT : OMITTED;
+}
+
+static bool is_lost(const struct pfw_selection *selection, int64_t id)
+{
+    return selection->lost_links[id / 8] >> id % 8 & 1;
+}
+
+/* Returns whether that is news. */
+static bool lose(struct pfw_selection *selection, int64_t id)
+{
+    bool was_lost = is_lost(selection, id);
+
+    selection->lost_links[id / 8] |= (uint8_t)(1 << id % 8);
+    return !was_lost;
+}
+
+void pfw_selection_rewind(struct pfw_selection *selection)
+{
+    for (size_t i = 0; selection->cutoffs && i < selection->tracks->processes.count; i++)
+        selection->cutoffs[i].ties_seen = 0;
+}
+
+void pfw_selection_begin_survey(struct pfw_selection *selection, int64_t last_link_id)
+{
+    struct pfw_tracks *tracks = selection->tracks;
+    bool hides = selection->cutoffs != NULL;
+
+    free(selection->lost_links);
+    *selection = (struct pfw_selection){
+        .filter = selection->filter,
+        .tracks = tracks,
+        .cutoffs = selection->cutoffs,
+        .verdicts = selection->verdicts,
+        .lost_links = pfw_zeros((size_t)last_link_id / 8 + 1, 1),
+        .first_ns = INT64_MAX,
+        .last_ns = INT64_MIN,
+        .surveyed = pfw_zeros(tracks->all.count, sizeof *selection->surveyed)};
+    for (size_t i = 0; i < tracks->all.count; i++) {
+        tracks->all.items[i].hidden = true;
+        selection->surveyed[i].marker.end_ns = INT64_MIN;
+    }
+    for (size_t i = 0; i < tracks->processes.count; i++)
+        tracks->processes.items[i].hidden =
+            hides || !pfw_filter_takes_rank(&selection->filter, tracks->processes.items[i].rank);
+    pfw_selection_rewind(selection);
+}
+
+/* Returns the innermost span that is open at this time, or NULL. */
+static const struct open_span *close_before(struct pfw_surveyed_track *track, int64_t time_ns)
+{
+    while (track->open.count > 0 && track->open.items[track->open.count - 1].end_ns < time_ns)
+        track->open.count--;
+    return track->open.count > 0 ? &track->open.items[track->open.count - 1] : NULL;
+}
+
+static void survey_end(struct pfw_selection *selection, const struct pfw_item *item)
+{
+    struct pfw_surveyed_track *track = &selection->surveyed[item->entry.tag];
+    int64_t time_ns = pfw_item_start(item);
+    int64_t id = item->entry.key[2];
+    const struct open_span *span = close_before(track, time_ns);
+    bool on_marker = track->marker.end_ns == time_ns;
+    bool in_window = selection->filter.from_ns <= time_ns && time_ns <= selection->filter.to_ns;
+
+    if (in_window && item->kind == PFW_ITEM_FLOW && item->scope == 'n')
+        *PFW_PUSH(track->waiting_flows) = id;
+    else if (!span && !on_marker)
+        selection->loose_flows += lose(selection, id);
+    else if (!in_window || (span && !span->kept) || (on_marker && !track->marker.kept))
+        selection->lost_arrows += lose(selection, id);
+}
+
+static void note_slice(struct pfw_selection *selection, uint32_t tag, bool is_span,
+                       int64_t start_ns, struct open_span slice)
+{
+    struct pfw_surveyed_track *track = &selection->surveyed[tag];
+
+    for (; track->waiting_flows.count > 0; track->waiting_flows.count--)
+        if (!slice.kept)
+            selection->lost_arrows +=
+                lose(selection, track->waiting_flows.items[track->waiting_flows.count - 1]);
+    close_before(track, start_ns + is_span);
+    *(is_span ? PFW_PUSH(track->open) : &track->marker) = slice;
+}
+
+void pfw_selection_survey(struct pfw_selection *selection, struct pfw_item *item)
+{
+    if (pfw_item_follows(item)) {
+        if (item->kind != PFW_ITEM_ASYNC_END)
+            survey_end(selection, item);
+        return;
+    }
+
+    int64_t start_ns = pfw_item_start(item);
+    int64_t end_ns = start_ns + pfw_item_duration(item);
+    enum verdict verdict = judge(selection, item);
+    if (item->kind == PFW_ITEM_SPAN || item->kind == PFW_ITEM_INSTANT)
+        note_slice(selection, item->entry.tag, item->kind == PFW_ITEM_SPAN, start_ns,
+                   (struct open_span){end_ns, verdict == KEPT});
+    if (verdict != KEPT) {
+        ++*(verdict == FILTERED ? &selection->filtered : &selection->omitted);
+        if (verdict == OMITTED && pfw_item_duration(item) > selection->longest_omitted_ns)
+            selection->longest_omitted_ns = pfw_item_duration(item);
+        if (item->kind == PFW_ITEM_ASYNC_BEGIN)
+            lose(selection, item->entry.key[2]);
+        return;
+    }
+
+    end_ns = pfw_item_start(item) + pfw_item_duration(item);
+    selection->kept[item->kind]++;
+    selection->first_ns =
+        pfw_item_start(item) < selection->first_ns ? pfw_item_start(item) : selection->first_ns;
+    selection->last_ns = end_ns > selection->last_ns ? end_ns : selection->last_ns;
+    selection->tracks->all.items[item->entry.tag].hidden = false;
+    pfw_process_of(selection->tracks, item->entry.tag)->hidden = false;
+}
+
+void pfw_selection_end_survey(struct pfw_selection *selection)
+{
+    for (size_t i = 0; i < selection->tracks->all.count; i++) {
+        struct pfw_surveyed_track *track = &selection->surveyed[i];
+        for (size_t k = 0; k < track->waiting_flows.count; k++)
+            selection->loose_flows += lose(selection, track->waiting_flows.items[k]);
+        free(track->open.items);
+        free(track->waiting_flows.items);
+    }
+    free(selection->surveyed);
+    selection->surveyed = NULL;
+    if (selection->first_ns > selection->last_ns)
+        selection->first_ns = selection->last_ns = 0;
+}
+
+bool pfw_selection_takes(struct pfw_selection *selection, struct pfw_item *item)
+{
+    if (!pfw_item_follows(item))
+        return judge(selection, item) == KEPT;
+
+    /* The end of an async span may be past the window, and a flow's may be before its span. */
+    int64_t *time_ns = &item->entry.key[0];
+    *time_ns = *time_ns > selection->last_ns    ? selection->last_ns
+               : *time_ns < selection->first_ns ? selection->first_ns
+                                                : *time_ns;
+    return !is_lost(selection, item->entry.key[2]);
+}
+
+void pfw_selection_free(struct pfw_selection *selection)
+{
+    free(selection->cutoffs);
+    free(selection->lost_links);
+    pfw_map_free(&selection->verdicts);
+}

@@ -1,0 +1,60 @@
+"""Writes first inputs for the fuzz targets into reader/ and journal/."""
+
+import gzip
+import json
+import re
+import struct
+from pathlib import Path
+
+SAMPLES = Path(__file__).resolve().parents[1] / "samples"
+
+
+def event(phase, ts, name="a", pid=0, cat="c", **fields):
+    return {"name": name, "cat": cat, "pid": pid, "tid": 7, "ts": ts, "ph": phase, **fields}
+
+
+def as_lines(events):
+    return "[\n" + "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in events)
+
+
+def rank_file(rank):
+    message = {"peer": 1 - rank, "tag": 1, "bytes": 8, "comm": 0}
+    call = {"name": "MPI_Recv", "start_ns": 5, "args": {"comm": 0, "coll_seq": 1}, "members": "0-1",
+            "awaited": [["message", 0, 1 - rank, 1, 1], ["collective", 0, -1, 0, 1]]}
+    return as_lines([
+        event("M", rank, "pfwtrace_start", rank, "pfwtrace",
+              args={"format": 1, "rank": rank, "size": 2, "host": f"h{rank}", "os_pid": 7}),
+        event("X", 2, "MPI_Send", rank, "mpi", dur=1, args={**message, "send_seq": 0}),
+        event("M", 4, "pfwtrace_request", rank, "pfwtrace",
+              args={**message, "recv_seq": 0, "call_ns": 900, "posted_ns": 5}),
+        event("X", 4, "MPI_Waitall", rank, "mpi", dur=0.9),
+        event("X", 6, "MPI_Barrier", rank, "mpi", dur=1, args={"comm": 0, "coll_seq": 0}),
+        event("M", 9, "pfwtrace_heartbeat", rank, "pfwtrace",
+              args={"threads": [{"tid": 7, "open": [{"name": "a"}], "call": call}]})])
+
+
+CHROME = [event("B", 1, args={"x": [1, {"y": "é"}]}), event("E", 9, args={"x": 2}),
+          event("X", 2, dur=9, bind_id="0x1", flow_out=True), event("s", 3, id=1),
+          event("f", 4, id=1, bp="e"), event("b", 5, id2={"local": 1}), event("e", 6, id=1),
+          event("C", 7, id=2, args={"v": 1e-320}), event("M", 0, "process_labels", "GPU")]
+DFTRACER = [event(4, 0, "CM", args={"name": "time_metric", "value": "NS"}),
+            event(4, 0, "FH", args={"name": "/a", "value": 2**64 - 1}),
+            event(4, 0, "PR", args={"name": "rank", "value": "1"}),
+            event(1, "5", dur="2", args={"fhash": 2**64 - 1})]
+TEXTS = [rank_file(0) + rank_file(1), as_lines(DFTRACER), json.dumps(CHROME),
+         json.dumps({"traceEvents": CHROME, "distributedInfo": {"rank": 1, "world_size": 2},
+                     "baseTimeNanoseconds": 5, "metadata": {"pfwtrace": "0"}}, indent=1),
+         (SAMPLES / "format-1/.trace-0-of-1.pfw").read_text()]
+
+for name in "reader", "journal":
+    Path(name).mkdir(exist_ok=True)
+for number, text in enumerate(TEXTS):
+    Path(f"reader/{number}").write_text(text)
+Path("reader/gzip").write_bytes(gzip.compress(TEXTS[1].encode()) * 2)
+Path("reader/utf-16").write_text(TEXTS[2], "utf-16")
+
+journal = gzip.decompress((SAMPLES / "journal-1/.trace-0-of-1.pfw.journal.gz").read_bytes())
+journal = journal.replace(b"/tmp/sample/.trace-0-of-1.pfw", bytes(29))
+Path("journal/0").write_bytes(b"".join(
+    struct.pack("=IH", piece.start(), len(piece[0])) + piece[0]
+    for piece in re.finditer(rb"[^\0](\0{0,200}[^\0])*\0{0,120}", journal)))
