@@ -20,14 +20,24 @@ PFW_HOT_INLINE bool take_label(struct pfw_text value, struct pfw_text *label)
     return !value.data || (value.data[0] != '{' && value.data[0] != '[');
 }
 
+static PFW_COLD int64_t unusual_id(struct pfw_text value)
+{
+    int64_t thousandths;
+
+    if (pfw_json_is_number(value) && pfw_decimal_micros(value, &thousandths) &&
+        thousandths % 1000 == 0)
+        return thousandths / 1000; /* such as 7.0 */
+    return -(int64_t)(pfw_hash_text(0, value) >> 1);
+}
+
 /* An id only tells tracks apart, so a word does as well as a number. */
 PFW_HOT_INLINE int64_t id_of(struct pfw_text value)
 {
     int64_t id = 0;
 
-    if (!is_absent(value) && !pfw_decimal_int(unquoted(value), &id))
-        id = -(int64_t)(pfw_hash_text(0, value) >> 1);
-    return id;
+    return is_absent(value) || PFW_LIKELY(pfw_decimal_int(unquoted(value), &id))
+               ? id
+               : unusual_id(value);
 }
 
 static char letter_of(struct pfw_text value)

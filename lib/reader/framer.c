@@ -19,8 +19,9 @@ static bool holds(struct pfw_text text, const char *word)
 static bool has_bare_lines(struct pfw_text text)
 {
     const char *end = text.data + text.length;
+    int line_end = memchr(text.data, '\n', text.length) ? '\n' : '\r';
 
-    for (const char *at = text.data; (at = memchr(at, '\n', (size_t)(end - at))); at++) {
+    for (const char *at = text.data; (at = memchr(at, line_end, (size_t)(end - at))); at++) {
         const char *before = at;
         const char *after = at;
         while (before > text.data && is_one_of(before[-1], " \r"))
@@ -35,8 +36,13 @@ static bool has_bare_lines(struct pfw_text text)
 
 bool pfw_is_document(struct pfw_text start)
 {
-    while (start.length > 0 && is_one_of((unsigned char)start.data[0], BLANKS))
+    /* Lines of other text, such as a comment, may come first. */
+    for (bool in_junk = false;
+         start.length > 0 && (in_junk || (start.data[0] != '{' && start.data[0] != '['));) {
+        in_junk =
+            start.data[0] != '\n' && (in_junk || !is_one_of((unsigned char)start.data[0], BLANKS));
         start = (struct pfw_text){start.data + 1, start.length - 1};
+    }
     if (start.length == 0)
         return false;
 

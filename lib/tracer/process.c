@@ -318,7 +318,8 @@ void pfw_process_set_rank(int rank, int size)
         if (news)
             follow_rank();
     }
-    mpi_has_started = owes_finalize = true;
+    mpi_has_started = true;
+    owes_finalize = true;
     if (catches_signals)
         catch_signals();
     leave(&guard);

@@ -128,6 +128,13 @@ def test_a_broken_event_of_a_document_costs_only_itself(broken):
     assert (merged.counts["bad_lines"], merged.counts["cut_lines"]) == (1, 1)
 
 
+def test_a_comment_line_and_ids_with_a_point():
+    events = [chrome("B", 0, pid=4.0, tid=5.0), chrome("E", 1, pid=4, tid=5)]
+    merged = merge(write("in.json", "// by hand", json.dumps(events, indent=1)))
+    assert [(s["pid"], s["tid"], s["dur"]) for s in merged.spans] == [(4, 5, 1)]
+    assert merged.counts["bad_lines"] == 1
+
+
 def members(data):
     return b"".join(gzip.compress(data[at:at + 97]) for at in range(0, len(data), 97))
 
@@ -135,6 +142,7 @@ def members(data):
 CHANGES = {
     "byte-order mark": lambda data: b"\xef\xbb\xbf" + data,
     "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
+    "CR": lambda data: data.replace(b"\n", b"\r"),
     "blank lines": lambda data: b"\n" + data.replace(b"\n", b"\n \n"),
     "UTF-16": lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
     "UTF-16BE": lambda data: data.decode().encode("utf-16-be"),
