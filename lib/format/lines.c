@@ -238,7 +238,7 @@ char *pfw_put_poll_run(char *out, const struct pfw_ring *ring, int rank,
     struct pfw_poll_run run = ring->polls;
     struct stem stem;
 
-    if (run.start_ns <= cursor->ended_call_ns)
+    if (!run.start_ns || run.start_ns <= cursor->ended_call_ns)
         return out;
     pfw_poll_run_record(&run, &made.record);
     stem_start(&stem, rank, ring->tid);

@@ -19,7 +19,8 @@ static bool starts_with(const char *path, const char *lines)
     char start[PFW_JOURNAL_START_BYTES];
 
     size_t length = pfw_read_small_file(path, start, sizeof start);
-    return *lines && memmem(start, length, lines, strlen(lines));
+    struct pfw_text wanted = pfw_text_of(lines);
+    return wanted.length > 0 && memmem(start, length, wanted.data, wanted.length);
 }
 
 /* It is where the journal says, unless a later run has moved it aside. */
