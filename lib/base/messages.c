@@ -1,6 +1,5 @@
 #include "base/messages.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -76,41 +75,6 @@ bool pfw_error(const char *format, ...)
     return false;
 }
 
-/* Three significant digits, in the largest of the units that leaves a whole part. */
-static struct pfw_phrase scaled(double value, const char *const units[], size_t unit_count)
-{
-    struct pfw_phrase phrase;
-    size_t unit = 0;
-
-    for (; value >= 999.5 && unit + 1 < unit_count; unit++)
-        value /= 1000;
-    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    snprintf(phrase.text, sizeof phrase.text, "%.*f %s", decimals, value, units[unit]);
-    return phrase;
-}
-
-struct pfw_phrase pfw_phrase_bytes(uint64_t bytes)
-{
-    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB"};
-    return scaled((double)bytes, units, PFW_COUNT_OF(units));
-}
-
-struct pfw_phrase pfw_phrase_duration(int64_t ns)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    int64_t minutes = ns / 60000000000;
-    struct pfw_phrase phrase;
-
-    if (minutes >= 10) {
-        snprintf(phrase.text, sizeof phrase.text, "%" PRId64 " %s %02d %s",
-                 minutes < 60 ? minutes : minutes / 60, minutes < 60 ? "min" : "h",
-                 (int)(minutes < 60 ? ns / 1000000000 % 60 : minutes % 60),
-                 minutes < 60 ? "s" : "min");
-        return phrase;
-    }
-    return scaled((double)ns, units, PFW_COUNT_OF(units));
-}
-
 struct pfw_phrase pfw_phrase_date(int64_t epoch_ns)
 {
     struct pfw_phrase phrase = {"an unknown time"};
@@ -119,21 +83,5 @@ struct pfw_phrase pfw_phrase_date(int64_t epoch_ns)
 
     if (localtime_r(&seconds, &parts))
         strftime(phrase.text, sizeof phrase.text, "%Y-%m-%d %H:%M:%S", &parts);
-    return phrase;
-}
-
-struct pfw_phrase pfw_phrase_count(uint64_t count, const char *noun)
-{
-    struct pfw_phrase phrase;
-    char digits[24];
-    size_t at = 0;
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-
-    for (int i = 0; i < length; i++) {
-        if (i > 0 && (length - i) % 3 == 0)
-            phrase.text[at++] = ',';
-        phrase.text[at++] = digits[i];
-    }
-    snprintf(phrase.text + at, sizeof phrase.text - at, " %s%s", noun, pfw_plural(count));
     return phrase;
 }

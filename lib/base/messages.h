@@ -2,7 +2,7 @@
 #ifndef PFW_BASE_MESSAGES_H
 #define PFW_BASE_MESSAGES_H
 
-#include "format/text.h"
+#include "format/phrase.h"
 
 PFW_PRINTF(1) void pfw_note(const char *format, ...);
 
@@ -17,19 +17,6 @@ PFW_PRINTF(1) bool pfw_error(const char *format, ...);
 void pfw_progress(const char *activity, uint64_t done, uint64_t total);
 void pfw_progress_clear(void);
 
-static inline const char *pfw_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-/* Short texts by value, so that they can be made in a message's argument list. */
-struct pfw_phrase {
-    char text[160];
-};
-
-struct pfw_phrase pfw_phrase_bytes(uint64_t bytes);  /* "12.3 MB" */
-struct pfw_phrase pfw_phrase_duration(int64_t ns);   /* "1.50 ms" */
 struct pfw_phrase pfw_phrase_date(int64_t epoch_ns); /* "2026-01-31 14:05:09", local time */
-struct pfw_phrase pfw_phrase_count(uint64_t count, const char *noun); /* "1,024 spans" */
 
 #endif

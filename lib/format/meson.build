@@ -7,6 +7,8 @@ format_lib = static_library(
     'json_put.c',
     'kernel.c',
     'lines.c',
+    'phrase.c',
+    'profile_table.c',
     'rank_file.c',
     'settings.c',
     'text.c',
