@@ -8,12 +8,15 @@ enum pfw_exit_status {
     PFW_EXIT_DONE = 0,
     PFW_EXIT_FAILED = 1,
     PFW_EXIT_USAGE = 2,
+    PFW_EXIT_SLOWER = 3,
 };
 
 /* argv[0] is the subcommand's name. */
 int pfw_command_run(int argc, char **argv);
 int pfw_command_merge(int argc, char **argv);
 int pfw_command_view(int argc, char **argv);
+int pfw_command_report(int argc, char **argv);
+int pfw_command_compare(int argc, char **argv);
 int pfw_command_status(int argc, char **argv);
 int pfw_command_recover(int argc, char **argv);
 

@@ -10,6 +10,8 @@ static const char help[] =
     "  run PROGRAM [ARG...]       Run a program with its MPI calls traced\n"
     "  merge [PATH...] [-o FILE]  Join a run's files into one timeline for Perfetto\n"
     "  view [PATH...]             Open the timeline in Perfetto\n"
+    "  report [PATH...]           Say where the time went, and who waited for whom\n"
+    "  compare BEFORE AFTER       Say what changed between two runs\n"
     "  status [PATH...]           Say what each rank is in, and who holds up the others\n"
     "  recover [PATH...]          Fold dead processes' journals into their rank files\n"
     "\n"
@@ -19,6 +21,7 @@ static const char help[] =
     "\n"
     "Example:\n"
     "  mpirun -n 4 pfwtrace run ./app\n"
+    "  pfwtrace report\n"
     "  pfwtrace merge    # then open trace.json at https://ui.perfetto.dev\n"
     "\n"
     "`man pfwtrace` lists the PFWTRACE_ settings.\n";
@@ -27,8 +30,10 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"run", pfw_command_run},       {"merge", pfw_command_merge},     {"view", pfw_command_view},
-    {"status", pfw_command_status}, {"recover", pfw_command_recover},
+    {"run", pfw_command_run},         {"merge", pfw_command_merge},
+    {"view", pfw_command_view},       {"report", pfw_command_report},
+    {"compare", pfw_command_compare}, {"status", pfw_command_status},
+    {"recover", pfw_command_recover},
 };
 
 static bool is_either(const char *word, const char *short_form, const char *long_form)

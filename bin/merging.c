@@ -1,5 +1,6 @@
 #include "merging.h"
 
+#include "analysis/critical_path.h"
 #include "format/values.h"
 #include "output/budget.h"
 #include "output/perfetto.h"
@@ -9,7 +10,10 @@
 
 const char *pfw_merging_take(struct pfw_merging *merging, int option, const char *value)
 {
-    (void)option;
+    if (option == 'K') {
+        merging->has_path = true;
+        return NULL;
+    }
     return pfw_parse_size(value, &merging->max_bytes) ? NULL : "a size such as 200M";
 }
 
@@ -42,6 +46,7 @@ bool pfw_merge_into(struct pfw_output_file *file, const struct pfw_merging *merg
     bool compressed = file->deflater != NULL;
 
     reading->timeline.is_read_again = merging->max_bytes > 0;
+    reading->timeline.add_items = merging->has_path ? pfw_path_add_track : NULL;
     bool ok = pfw_reading_build(reading, input, &timeline) &&
               (!merging->max_bytes || pfw_fit_into(&timeline, merging->max_bytes)) &&
               pfw_perfetto_write(&timeline, file);

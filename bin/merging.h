@@ -5,16 +5,19 @@
 #include "output/output_file.h"
 #include "reading.h"
 
-#define PFW_MERGING_HELP \
-    "      --max-size SIZE      Keep the longest spans of each rank, up to a size such as 200M\n"
-#define PFW_MERGING_OPTIONS                      \
-    {                                            \
-        "max-size", required_argument, NULL, 'M' \
+#define PFW_MERGING_HELP                                                                          \
+    "      --max-size SIZE      Keep the longest spans of each rank, up to a size such as 200M\n" \
+    "      --critical-path      Add a track that shows which rank held up the run, and when\n"
+#define PFW_MERGING_OPTIONS                     \
+    {"max-size", required_argument, NULL, 'M'}, \
+    {                                           \
+        "critical-path", no_argument, NULL, 'K' \
     }
 
 /* Zeros are the defaults. */
 struct pfw_merging {
     uint64_t max_bytes;
+    bool has_path;
 };
 
 /* As pfw_own_options.take. */

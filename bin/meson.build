@@ -11,12 +11,15 @@ bin_to_lib = run_command(
 pfwtrace_exe = executable(
   'pfwtrace',
   files(
+    'analysing.c',
+    'compare.c',
     'locate.c',
     'main.c',
     'merge.c',
     'merging.c',
     'reading.c',
     'recover.c',
+    'report.c',
     'run.c',
     'status.c',
     'usage.c',

@@ -18,6 +18,7 @@ _pfwtrace_listed() {
 _pfwtrace_argument() {
     case ${COMP_WORDS[COMP_CWORD - 1]} in
     --run) _pfwtrace_offer -W 'all 1 2' ;;
+    --sort) _pfwtrace_offer -W 'self total calls' ;;
     --memory) _pfwtrace_offer -W '32M 256M 1G' ;;
     --clock) _pfwtrace_offer -W 'auto counter monotonic' ;;
     --clock-sync | --notice) _pfwtrace_offer -W 'auto on off' ;;

@@ -55,10 +55,9 @@ static int open_timeline(const struct options *options, struct pfw_reading *read
                          const struct pfw_input *input)
 {
     const struct pfw_source *first = input->chosen.items[0];
-    bool is_ready =
-        input->chosen.count == 1 && first->is_merged &&
-        !pfw_filter_is_set(&reading->timeline.filter) &&
-        memcmp(&options->merging, &(struct pfw_merging){0}, sizeof options->merging) == 0;
+    bool is_ready = input->chosen.count == 1 && first->is_merged &&
+                    !pfw_filter_is_set(&reading->timeline.filter) && !options->merging.max_bytes &&
+                    !options->merging.has_path;
     char *path = is_ready ? pfw_format("%s", first->path)
                           : pfw_format("%s/pfwtrace-XXXXXX", reading->timeline.limits.temp_dir);
     int fd = is_ready ? open(path, O_RDONLY | O_CLOEXEC) : mkostemp(path, O_CLOEXEC);

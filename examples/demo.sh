@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds pfwtrace, traces a small solver on 4 ranks, and merges the trace.
+# Builds pfwtrace, traces a small solver on 4 ranks, merges the trace, and reports on it.
 # Everything goes into build-demo/, or into $BUILD_DIR.
 set -euo pipefail
 # shellcheck source=examples/prepare.sh
@@ -36,5 +36,6 @@ show_and_run "$compile \$(pkg-config --cflags --libs pfwtrace-mpi)" \
     "$compile $(pkg-config --cflags --libs pfwtrace-mpi)"
 show_and_run 'mpirun -n 4 ./stencil'
 show_and_run 'pfwtrace merge'
+show_and_run 'pfwtrace report --html report.html'
 
 printf '\nGo to https://ui.perfetto.dev, choose "Open trace file", and open\n  %s\n' "$PWD/trace.json"

@@ -1,1 +1,22 @@
-command_sources += files('components.c', 'hang.c', 'job_state.c', 'wait_graph.c')
+command_sources += files(
+  'comparison.c',
+  'components.c',
+  'counters.c',
+  'critical_path.c',
+  'efficiency.c',
+  'findings.c',
+  'hang.c',
+  'heat.c',
+  'job_state.c',
+  'labels.c',
+  'marks.c',
+  'message_figures.c',
+  'profile.c',
+  'report.c',
+  'sums.c',
+  'tree.c',
+  'wait_graph.c',
+  'wait_states.c',
+  'waits.c',
+  'walk.c',
+)

@@ -41,6 +41,16 @@ __attribute__((returns_nonnull)) void *pfw_grow(void *items, size_t size, size_t
 
 #define PFW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline int64_t pfw_least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t pfw_most(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* Growing bytes. Zeros are an empty buffer. */
 struct pfw_buffer {
     char *data;

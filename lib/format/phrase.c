@@ -52,6 +52,17 @@ struct pfw_phrase pfw_phrase_duration(int64_t ns)
     return phrase;
 }
 
+struct pfw_phrase pfw_phrase_brief(int64_t ns)
+{
+    static const char *const units[] = {"h"};
+    double seconds = (double)ns / 1e9;
+
+    if (fabs(seconds) < 599)
+        return pfw_phrase_duration(ns);
+    return fabs(seconds) < 3600 ? fixed_point(seconds, 0, " ", "s")
+                                : scaled(seconds / 3600, units, 1);
+}
+
 struct pfw_phrase pfw_phrase_number(uint64_t count)
 {
     struct pfw_phrase phrase;

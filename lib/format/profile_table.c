@@ -2,8 +2,8 @@
 
 #include "format/json_put.h"
 
-#define TIME_WIDTH 9
-#define CALLS_WIDTH 11
+#define TIME_WIDTH 7
+#define CALLS_WIDTH 10
 #define SHARE_WIDTH 6
 #define PATH_PARTS 4
 
@@ -18,7 +18,7 @@ static char *put_cell(char *out, size_t width, const char *text)
 
 static char *put_time(char *out, int64_t ns)
 {
-    return put_cell(out, TIME_WIDTH, pfw_phrase_duration(ns).text);
+    return put_cell(out, TIME_WIDTH, pfw_phrase_brief(ns).text);
 }
 
 const char *pfw_short_path(const char *path)
@@ -41,13 +41,15 @@ char *pfw_put_shown_name(char *out, const char *name)
 
 char *pfw_put_profile_heading(char *out, const struct pfw_profile_table *table)
 {
-    static const char *const times[] = {"total",  "self/call", "total/call", "min",
-                                        "median", "p99",       "max"};
+    static const char *const times[] = {"self", "/call", "total", "/call"};
+    static const char *const spread[] = {"min", "median", "p99", "max"};
 
-    out = put_cell(put_cell(out, SHARE_WIDTH + 1, "share"), TIME_WIDTH, "self");
-    out = put_cell(put_cell(out, TIME_WIDTH, times[0]), CALLS_WIDTH, "calls");
-    for (size_t i = 1; i < (table->has_spread ? PFW_COUNT_OF(times) : 3); i++)
+    out = put_cell(out, SHARE_WIDTH + 1, "share");
+    for (size_t i = 0; i < PFW_COUNT_OF(times); i++)
         out = put_cell(out, TIME_WIDTH, times[i]);
+    out = put_cell(out, CALLS_WIDTH, "calls");
+    for (size_t i = 0; table->has_spread && i < PFW_COUNT_OF(spread); i++)
+        out = put_cell(out, TIME_WIDTH, spread[i]);
     return PFW_PUT(out, "  region\n");
 }
 
@@ -58,9 +60,9 @@ char *pfw_put_profile_row(char *out, const struct pfw_profile_table *table,
 
     out = put_cell(out, SHARE_WIDTH + 1,
                    pfw_phrase_share((double)row->self_ns, (double)table->all_self_ns).text);
-    out = put_time(put_time(out, row->self_ns), row->total_ns);
+    out = put_time(put_time(out, row->self_ns), row->self_ns / calls);
+    out = put_time(put_time(out, row->total_ns), row->total_ns / calls);
     out = put_cell(out, CALLS_WIDTH, pfw_phrase_number((uint64_t)row->calls).text);
-    out = put_time(PFW_PUT(put_time(out, row->self_ns / calls), " "), row->total_ns / calls);
     if (table->has_spread) {
         out = put_time(put_time(out, row->min_ns), row->median_ns);
         out = put_time(put_time(out, row->p99_ns), row->max_ns);

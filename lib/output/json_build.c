@@ -75,10 +75,11 @@ struct json_object *pfw_json_document(void)
 
 void pfw_json_finish(struct json_object *value, struct pfw_buffer *text)
 {
-    const char *string = json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN |
-                                                                   JSON_C_TO_STRING_NOSLASHESCAPE);
+    size_t length = 0;
+    const char *string = json_object_to_json_string_length(
+        value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &length);
 
     pfw_checked(string ? value : NULL);
-    pfw_buffer_add(text, pfw_text_of(string));
+    pfw_buffer_add(text, (struct pfw_text){string, length});
     json_object_put(value);
 }

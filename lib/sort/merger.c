@@ -83,7 +83,7 @@ PFW_HOT_INLINE void sift_down(struct pfw_merger *merger, size_t at, struct pfw_h
     heap[at] = node;
 }
 
-static void start(struct pfw_spill *spill, size_t count, size_t memory_bytes,
+static void start(struct pfw_spill *spill, size_t first, size_t count, size_t memory_bytes,
                   const struct pfw_adjuster *adjuster, struct pfw_merger *merger)
 {
     size_t share = memory_bytes / (count + 1);
@@ -98,7 +98,7 @@ static void start(struct pfw_spill *spill, size_t count, size_t memory_bytes,
     };
     for (size_t i = 0; i < count; i++) {
         struct pfw_cursor *cursor = &merger->cursors[i];
-        cursor->unread = spill->runs.items[i];
+        cursor->unread = spill->runs.items[first + i];
         cursor->released_to = cursor->unread.start;
         if (advance(merger, cursor))
             merger->heap[merger->heap_count++] =
@@ -120,7 +120,7 @@ void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes,
         size_t count = excess < most_runs ? excess : most_runs;
 
         struct pfw_merger round;
-        start(spill, count, memory_bytes, adjuster, &round);
+        start(spill, 0, count, memory_bytes, adjuster, &round);
         for (const struct pfw_entry *entry; (entry = pfw_merger_next(&round));)
             pfw_spill_add(spill, entry);
         pfw_spill_end_run(spill);
@@ -130,7 +130,13 @@ void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes,
         memmove(spill->runs.items, spill->runs.items + count,
                 spill->runs.count * sizeof *spill->runs.items);
     }
-    start(spill, spill->runs.count, memory_bytes, adjuster, merger);
+    start(spill, 0, spill->runs.count, memory_bytes, adjuster, merger);
+}
+
+void pfw_merger_start_one(struct pfw_spill *spill, size_t run, const struct pfw_adjuster *adjuster,
+                          struct pfw_merger *merger)
+{
+    start(spill, run, 1, SIZE_MAX, adjuster, merger);
 }
 
 struct pfw_entry *pfw_merger_next(struct pfw_merger *merger)

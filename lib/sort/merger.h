@@ -25,6 +25,9 @@ struct pfw_merger {
 void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes,
                       const struct pfw_adjuster *adjuster, struct pfw_merger *merger);
 
+void pfw_merger_start_one(struct pfw_spill *spill, size_t run, const struct pfw_adjuster *adjuster,
+                          struct pfw_merger *merger);
+
 /*
  * The next entry, which the caller may change, valid until the next call. NULL at the end or if
  * the spill has failed.

@@ -1,7 +1,6 @@
 #include "timeline/arrows.h"
 
 #include "format/json_put.h"
-#include "format/values.h"
 
 #define HEAD_ARGS_BYTES (4 * (8 + PFW_NUMBER_BYTES) + 16)
 
@@ -56,6 +55,9 @@ static void draw(struct pfw_traffic *traffic, struct pfw_sorter *items,
         return;
     }
 
+    if (!items)
+        return;
+
     /* Perfetto nests markers that share a time, and refuses to go deeper than 512. */
     int64_t own_ns = head_ns - receive->nth;
     if (own_ns > tail_ns &&
@@ -90,11 +92,6 @@ static bool race(const struct held_message *held, const struct pfw_message *next
            (overlap(&held->send, next->send) || overlap(&held->receive, next->receive));
 }
 
-static bool is_selected(const struct pfw_traffic *traffic, int rank)
-{
-    return !traffic->selected_ranks || pfw_rank_list_has(traffic->selected_ranks, rank);
-}
-
 void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items)
 {
     struct pfw_exchanges *exchanges = &traffic->exchanges;
@@ -104,7 +101,7 @@ void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items)
         if (pfw_exchange_is_collective(exchanges))
             continue;
         struct pfw_message message = pfw_exchange_message(exchanges);
-        if (message.unmatched > 0 && is_selected(traffic, exchanges->ends.items->peer))
+        if (message.unmatched > 0 && pfw_traffic_selects(traffic, exchanges->ends.items->peer))
             pfw_tally_add(traffic->tally, PFW_COUNT_UNMATCHED_MESSAGES, message.unmatched,
                           path_of(traffic, exchanges->ends.items), 0);
         if (!message.send || !message.receive)

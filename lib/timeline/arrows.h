@@ -4,7 +4,8 @@
 
 #include "timeline/traffic.h"
 
-/* The items have corrected times. The exchanges are rewound afterwards. */
+/* The items have corrected times; with NULL, it only counts. The exchanges are rewound afterwards.
+ */
 void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items);
 
 #endif

@@ -14,7 +14,8 @@ static bool try_lane(pfw_lanes *lanes, size_t index, int64_t start_ns, int64_t e
         depth--;
     lane->open_ends.count = depth;
 
-    if (depth > 0 && (depth >= PFW_LANE_DEPTH || end_ns > lane->open_ends.items[depth - 1]))
+    if (depth > 0 && ((depth >= PFW_LANE_DEPTH && !lanes->any_depth) ||
+                      end_ns > lane->open_ends.items[depth - 1]))
         return false;
     *PFW_PUSH(lane->open_ends) = end_ns;
     return true;

@@ -27,6 +27,7 @@ typedef struct {
     size_t capacity;
     PFW_ARRAY(struct pfw_busy_lane) by_end; /* a heap of all but the first few */
     struct pfw_busy_lane recent;
+    bool any_depth; /* the caller's to set */
 } pfw_lanes;
 
 /* Takes spans by start, longest first. Returns a lane that fits, which may be new. */

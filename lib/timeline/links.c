@@ -209,7 +209,8 @@ static void take_point(struct matching *matching, char phase, const struct pfw_i
     if (strchr("sbS", phase) && open->offsets.count < PFW_MOST_OPEN_SPANS) {
         memcpy(pfw_open_spans_push(open, item->entry.size_bytes), item, item->entry.size_bytes);
     } else if (matching->is_async) {
-        if (strchr("eF", phase) && pfw_open_spans_find(open, &end, &index))
+        if (strchr("eF", phase) && open->offsets.count > 0 &&
+            pfw_open_spans_find(open, &end, &index))
             add_async_pair(matching, index, item, pfw_item_start(item));
         else
             count(matching, PFW_COUNT_STRAY_ENDS, item);

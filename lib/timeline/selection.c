@@ -31,6 +31,12 @@ static bool clip(const struct pfw_filter *filter, struct pfw_item *item)
     return true;
 }
 
+static bool takes_process(const struct pfw_selection *selection, size_t index)
+{
+    const struct pfw_process *process = &selection->tracks->processes.items[index];
+    return process->is_derived || pfw_filter_takes_rank(&selection->filter, process->rank);
+}
+
 /* A parent is at least as long as its child, and comes first, so it stays if the child does. */
 static enum verdict judge(struct pfw_selection *selection, struct pfw_item *item)
 {
@@ -38,7 +44,7 @@ static enum verdict judge(struct pfw_selection *selection, struct pfw_item *item
     size_t process = selection->tracks->all.items[item->entry.tag].process;
     bool lasts = item->kind == PFW_ITEM_SPAN || item->kind == PFW_ITEM_ASYNC_BEGIN;
 
-    if (!pfw_filter_takes_rank(filter, selection->tracks->processes.items[process].rank) ||
+    if (!takes_process(selection, process) ||
         (lasts && pfw_item_duration(item) < filter->min_duration_ns) || !clip(filter, item) ||
         !pfw_filter_takes_name(filter, item, &selection->verdicts))
         return FILTERED;
@@ -91,8 +97,7 @@ void pfw_selection_begin_survey(struct pfw_selection *selection, int64_t last_li
         selection->surveyed[i].marker.end_ns = INT64_MIN;
     }
     for (size_t i = 0; i < tracks->processes.count; i++)
-        tracks->processes.items[i].hidden =
-            hides || !pfw_filter_takes_rank(&selection->filter, tracks->processes.items[i].rank);
+        tracks->processes.items[i].hidden = hides || !takes_process(selection, i);
     pfw_selection_rewind(selection);
 }
 

@@ -102,6 +102,11 @@ static bool store_items(struct builder *builder, size_t first_track)
     size_t thread_count = timeline->tracks.all.count - first_track;
     pfw_lanes *lanes = pfw_zeros(thread_count, sizeof *lanes);
 
+    for (size_t i = 0; i < thread_count; i++) {
+        lanes[i].any_depth = timeline->options.in_parts;
+        timeline->tracks.all.items[first_track + i].part = (uint32_t)first_track;
+    }
+
     pfw_sorter_finish(&builder->items);
     for (struct pfw_item *item; timeline->tracks.all.count <= PFW_MOST_TRACKS &&
                                 (item = (struct pfw_item *)pfw_sorter_next(&builder->items));) {
@@ -149,12 +154,19 @@ static bool add_rank(struct builder *builder, const struct pfw_source *const sou
 static bool store_links(struct builder *builder)
 {
     struct pfw_timeline *timeline = builder->timeline;
+    const struct pfw_timeline_options *options = &timeline->options;
 
     pfw_traffic_finish(&timeline->traffic);
-    pfw_arrows_make(&timeline->traffic, &builder->items);
+    pfw_arrows_make(&timeline->traffic, options->in_parts ? NULL : &builder->items);
     timeline->links.last_id = (int64_t)timeline->tally.of[PFW_COUNT_ARROWS];
-    pfw_links_match(&timeline->links, &timeline->tracks, &timeline->tally, &builder->items);
-    return store_items(builder, timeline->tracks.all.count) &&
+    if (!options->in_parts)
+        pfw_links_match(&timeline->links, &timeline->tracks, &timeline->tally, &builder->items);
+    if (!store_items(builder, timeline->tracks.all.count))
+        return false;
+
+    size_t first_track = timeline->tracks.all.count;
+    return (!options->add_items ||
+            (options->add_items(timeline, &builder->items) && store_items(builder, first_track))) &&
            !timeline->traffic.ends.spill.failed && !timeline->links.points.spill.failed;
 }
 

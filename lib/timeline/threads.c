@@ -154,6 +154,8 @@ void pfw_threads_end_source(struct pfw_threads *threads)
         set_name(&threads->tracks->processes.items[pid->process].name,
                  pfw_format("%s%s%s", pid->name ? pid->name : "",
                             pid->name && pid->label ? " " : "", pid->label ? pid->label : ""));
+        threads->tracks->processes.items[pid->process].is_derived =
+            threads->source->is_merged && pid->name && strcmp(pid->name, PFW_PATH_PROCESS) == 0;
         free(pid->name);
         free(pid->label);
     }

@@ -6,23 +6,6 @@
 #define NS_PER_DAY (INT64_C(86400) * 1000000000)
 #define ITEMS_PER_PROGRESS 16384
 
-static void find_extent(struct pfw_timeline *timeline)
-{
-    bool found = false;
-
-    for (size_t i = 0; i < timeline->tracks.processes.count; i++) {
-        const struct pfw_process *process = &timeline->tracks.processes.items[i];
-        if (process->first_ns > process->last_ns)
-            continue;
-
-        int64_t first_ns = pfw_clocks_correct(&timeline->traffic.clocks, i, process->first_ns);
-        int64_t last_ns = pfw_clocks_correct(&timeline->traffic.clocks, i, process->last_ns);
-        timeline->first_ns = found && timeline->first_ns < first_ns ? timeline->first_ns : first_ns;
-        timeline->last_ns = found && timeline->last_ns > last_ns ? timeline->last_ns : last_ns;
-        found = true;
-    }
-}
-
 static void warn_of_wild_times(const struct pfw_timeline *timeline)
 {
     if (timeline->last_ns - timeline->first_ns > EXACT_DAYS * NS_PER_DAY)
@@ -43,14 +26,31 @@ static void correct_item(const void *clocks, struct pfw_entry *entry)
                            pfw_clocks_correct(clocks, process, pfw_item_end(item)));
 }
 
-void pfw_timeline_rewind(struct pfw_timeline *timeline)
+struct pfw_item *pfw_timeline_next_run(struct pfw_timeline *timeline)
 {
     const struct pfw_clocks *clocks = &timeline->traffic.clocks;
+    struct pfw_adjuster adjuster = {clocks->corrects ? correct_item : NULL, clocks};
+    struct pfw_entry *entry = NULL;
 
+    while (!entry && timeline->next_run < timeline->store.runs.count) {
+        pfw_merger_free(&timeline->merger);
+        if (timeline->options.in_parts) {
+            pfw_merger_start_one(&timeline->store, timeline->next_run++, &adjuster,
+                                 &timeline->merger);
+        } else {
+            pfw_merger_start(&timeline->store, timeline->options.limits.memory_bytes, &adjuster,
+                             &timeline->merger);
+            timeline->next_run = SIZE_MAX;
+        }
+        entry = pfw_merger_next(&timeline->merger);
+    }
+    return (struct pfw_item *)entry;
+}
+
+void pfw_timeline_rewind(struct pfw_timeline *timeline)
+{
     pfw_merger_free(&timeline->merger);
-    pfw_merger_start(&timeline->store, timeline->options.limits.memory_bytes,
-                     clocks->corrects ? &(struct pfw_adjuster){correct_item, clocks} : NULL,
-                     &timeline->merger);
+    timeline->next_run = 0;
     pfw_selection_rewind(&timeline->selection);
 }
 
@@ -64,8 +64,8 @@ static void survey(struct pfw_timeline *timeline)
     counts[PFW_COUNT_LOOSE_FLOW_EVENTS] -= 2 * selection->loose_flows;
     pfw_timeline_rewind(timeline);
     pfw_selection_begin_survey(selection, timeline->links.last_id);
-    for (struct pfw_entry *entry; (entry = pfw_merger_next(&timeline->merger));) {
-        pfw_selection_survey(selection, (struct pfw_item *)entry);
+    for (struct pfw_item *item; (item = pfw_timeline_next_stored(timeline));) {
+        pfw_selection_survey(selection, item);
         if (++seen % ITEMS_PER_PROGRESS == 0)
             pfw_progress("selecting", seen, timeline->item_count);
     }
@@ -132,13 +132,14 @@ bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_timeline
 
     pfw_tracks_finish(&timeline->tracks);
     find_ranks(timeline);
-    find_extent(timeline);
+    pfw_find_extent(&timeline->tracks, &timeline->traffic.clocks, &timeline->first_ns,
+                    &timeline->last_ns);
     *selection = (struct pfw_selection){.filter = options->filter, .tracks = &timeline->tracks};
     selection->filter.from_ns += timeline->first_ns;
     selection->filter.to_ns = options->filter.to_ns == PFW_NO_END
                                   ? INT64_MAX
                                   : options->filter.to_ns + timeline->first_ns;
-    if (pfw_filter_is_set(&options->filter) || timeline->links.any_flows)
+    if (pfw_filter_is_set(&options->filter) || (timeline->links.any_flows && !options->in_parts))
         survey(timeline);
 
     pfw_clocks_report(&timeline->traffic.clocks);

@@ -13,10 +13,19 @@
 #include "timeline/selection.h"
 #include "timeline/traffic.h"
 
+struct pfw_timeline;
+
 struct pfw_timeline_options {
     struct pfw_sort_limits limits;
     struct pfw_filter filter;
     bool is_read_again; /* if not, its temporary file shrinks as the items are taken */
+
+    /* For counting, not showing: part after part, each in time order, with no arrows or flows. */
+    bool in_parts;
+
+    /* May add items, once messages are matched and clocks are known. Returns false with a message.
+     */
+    bool (*add_items)(struct pfw_timeline *timeline, struct pfw_sorter *items);
 };
 
 struct pfw_timeline {
@@ -32,6 +41,7 @@ struct pfw_timeline {
 
     struct pfw_spill store;
     struct pfw_merger merger;
+    size_t next_run; /* of the store, for the merger to go on with */
     bool selects;
     struct pfw_selection selection;
 };
@@ -44,13 +54,22 @@ bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_timeline
 void pfw_timeline_rewind(struct pfw_timeline *timeline);
 void pfw_timeline_cut(struct pfw_timeline *timeline, struct pfw_cutoff *cutoffs);
 
+/* The first item of the next run that has one, or NULL. */
+struct pfw_item *pfw_timeline_next_run(struct pfw_timeline *timeline);
+
+static inline struct pfw_item *pfw_timeline_next_stored(struct pfw_timeline *timeline)
+{
+    struct pfw_item *item = (struct pfw_item *)pfw_merger_next(&timeline->merger);
+    return PFW_LIKELY(item) ? item : pfw_timeline_next_run(timeline);
+}
+
 /* Valid until the next call. NULL at the end, or once pfw_timeline_failed. */
 static inline const struct pfw_item *pfw_timeline_next(struct pfw_timeline *timeline)
 {
     struct pfw_item *item;
 
     do
-        item = (struct pfw_item *)pfw_merger_next(&timeline->merger);
+        item = pfw_timeline_next_stored(timeline);
     while (item && PFW_UNLIKELY(timeline->selects) &&
            !pfw_selection_takes(&timeline->selection, item));
     return item;

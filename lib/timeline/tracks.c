@@ -125,7 +125,7 @@ char *pfw_process_label(const struct pfw_process *process)
     const char *host = process->host ? process->host : source->host;
     const char *space = *host ? " " : "";
 
-    if (source->is_merged && process->name)
+    if ((source->is_merged || process->is_derived) && process->name)
         return pfw_format("%s", process->name);
     if (source->spawned_world[0])
         return pfw_format("%s spawned rank %d, pid", host, source->rank);

@@ -6,6 +6,7 @@
 #include "reader/source.h"
 
 #define PFW_MOST_TRACKS (1 << 20)
+#define PFW_PATH_PROCESS "critical path"
 
 /* A rank with all that it forked, or a process that has no rank. */
 struct pfw_process {
@@ -19,6 +20,7 @@ struct pfw_process {
     int64_t first_ns;             /* of its items, on its own clock; after last_ns if it has none */
     int64_t last_ns;
     bool hidden;
+    bool is_derived; /* from the others, such as the critical path */
 };
 
 struct pfw_track {
@@ -29,7 +31,8 @@ struct pfw_track {
     int64_t first_ns; /* INT64_MAX while the track is empty */
     uint32_t thread;  /* the track of lane 0 */
     uint32_t lane;
-    int tid; /* in the output */
+    uint32_t part; /* the first track of the files that are read together with its own */
+    int tid;       /* in the output */
     bool hidden;
 };
 

@@ -29,6 +29,7 @@ static void add_ends(struct pfw_traffic *traffic)
     if (traffic->call.rank == PFW_NO_RANK)
         return;
     uint64_t unnumbered = pfw_call_ends_add(&traffic->ends, &traffic->call);
+    traffic->unnumbered += unnumbered;
     if (PFW_UNLIKELY(unnumbered > 0))
         pfw_tally_add(traffic->tally, PFW_COUNT_UNMATCHED_MESSAGES, unnumbered,
                       traffic->tracks->all.items[traffic->call.track].source->path, 0);
@@ -101,6 +102,22 @@ void pfw_traffic_finish(struct pfw_traffic *traffic)
     pfw_sorter_finish(&traffic->ends);
     if (clocks->hosts.count > 0)
         pfw_clocks_solve(clocks, &traffic->exchanges);
+}
+
+void pfw_find_extent(const struct pfw_tracks *tracks, const struct pfw_clocks *clocks,
+                     int64_t *first_ns, int64_t *last_ns)
+{
+    *first_ns = INT64_MAX;
+    *last_ns = INT64_MIN;
+    for (size_t i = 0; i < tracks->processes.count; i++) {
+        const struct pfw_process *process = &tracks->processes.items[i];
+        if (process->first_ns > process->last_ns)
+            continue;
+        *first_ns = pfw_least(*first_ns, pfw_clocks_correct(clocks, i, process->first_ns));
+        *last_ns = pfw_most(*last_ns, pfw_clocks_correct(clocks, i, process->last_ns));
+    }
+    if (*first_ns > *last_ns)
+        *first_ns = *last_ns = 0;
 }
 
 void pfw_traffic_free(struct pfw_traffic *traffic)

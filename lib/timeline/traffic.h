@@ -2,6 +2,7 @@
 #ifndef PFW_TIMELINE_TRAFFIC_H
 #define PFW_TIMELINE_TRAFFIC_H
 
+#include "format/values.h"
 #include "reader/event.h"
 #include "timeline/clocks.h"
 #include "timeline/item.h"
@@ -28,6 +29,7 @@ struct pfw_traffic {
     struct pfw_map process_by_rank; /* and world */
     const char *selected_ranks;     /* a message to any other is not missed; NULL for all */
     struct pfw_seen_call call;      /* the one in hand */
+    uint64_t unnumbered; /* sends and receives that cannot be matched, and have no end here */
 };
 
 void pfw_traffic_init(const struct pfw_sort_limits *limits, struct pfw_tracks *tracks,
@@ -46,6 +48,15 @@ void pfw_traffic_add_round_trip(struct pfw_traffic *traffic, const struct pfw_ev
 
 /* Call when all is read. After it, the clocks are known and the exchanges can be read. */
 void pfw_traffic_finish(struct pfw_traffic *traffic);
+
+static inline bool pfw_traffic_selects(const struct pfw_traffic *traffic, int rank)
+{
+    return !traffic->selected_ranks || pfw_rank_list_has(traffic->selected_ranks, rank);
+}
+
+/* The times of the run's first and last event, corrected. Both are 0 if it has none. */
+void pfw_find_extent(const struct pfw_tracks *tracks, const struct pfw_clocks *clocks,
+                     int64_t *first_ns, int64_t *last_ns);
 
 void pfw_traffic_free(struct pfw_traffic *traffic);
 

@@ -1,4 +1,5 @@
-"""Merging 8 rank files, against json-c merely parsing their lines. Wall time, warm page cache."""
+"""Merging 8 rank files, against json-c merely parsing their lines; and a report, against merging.
+Wall time, warm page cache."""
 
 import os
 import subprocess
@@ -14,18 +15,29 @@ def compare(label, size, rounds):
         files = sorted(Path(directory).glob(".trace-*"))
         megabytes = sum(file.stat().st_size for file in files) / 1e6
 
-        def merge():
-            sample = measure([PFWTRACE, "merge", "--strict", "--temp-dir", "."], directory)
-            (Path(directory) / "trace.json").unlink()
-            return sample
+        def writing(*command):
+            def contender():
+                sample = measure(command, directory)
+                (Path(directory) / "result").unlink()
+                return sample
+            return contender
 
-        results = interleave(rounds, merge=merge,
-                             parse=lambda: measure([program("parse_only"), *files], directory))
+        results = interleave(
+            rounds,
+            merge=writing(PFWTRACE, "merge", "--strict", "--temp-dir", ".", "-o", "result"),
+            report=writing(PFWTRACE, "report", "--strict", "--temp-dir", ".", "--html", "result"),
+            cat=writing("sh", "-c", 'cat "$@" >result', "-", *files),
+            parse=lambda: measure([program("parse_only"), *files], directory))
 
+    merge, report = results["merge"], results["report"]
     show(f"{label}: json-c, parsing only", megabytes / results["parse"].wall, "MB/s")
-    show(f"{label}: pfwtrace merge", megabytes / results["merge"].wall, "MB/s")
-    show("  faster than json-c", results["parse"].wall / results["merge"].wall, "times", at_least=5)
-    show("  peak memory", results["merge"].peak / 1e6, "MB", at_most=128)
+    show(f"{label}: cat to a file", megabytes / results["cat"].wall, "MB/s")
+    show(f"{label}: pfwtrace merge", megabytes / merge.wall, "MB/s")
+    show("  faster than json-c", results["parse"].wall / merge.wall, "times", at_least=10)
+    show("  peak memory", merge.peak / 1e6, "MB", at_most=128)
+    show(f"{label}: pfwtrace report --html, against merge", report.wall / merge.wall, "times",
+         at_most=2)
+    show("  peak memory", report.peak / 1e6, "MB", at_most=256)
 
 
 compare("200 MB", 200_000_000, rounds=7)

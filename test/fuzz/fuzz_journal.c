@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (ftruncate(fd, JOURNAL_BYTES) != 0 || close(fd) != 0)
         abort();
-    read_in_every_way(path, 0);
+    read_in_every_way(path, (unsigned)size & 8);
     unlink(path);
     free(path);
     return 0;

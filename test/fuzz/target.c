@@ -1,7 +1,9 @@
 #include "target.h"
 
+#include "analysis/critical_path.h"
 #include "output/budget.h"
 #include "output/perfetto.h"
+#include "output/report_output.h"
 #include "output/status.h"
 
 #include <json.h>
@@ -37,15 +39,22 @@ static void require_json(int fd)
     munmap(text, size);
 }
 
+static struct pfw_timeline_options options_of(unsigned variation)
+{
+    struct pfw_filter filter = {.exclude = "a*", .from_ns = 2000, .to_ns = 9000000};
+    return (struct pfw_timeline_options){.limits = {1 << 20, directory},
+                                         .filter = variation & 1 ? filter : PFW_NO_FILTER,
+                                         .is_read_again = true};
+}
+
 static void merge(const struct pfw_input *input, unsigned variation)
 {
-    struct pfw_timeline_options options = {{1 << 20, directory}, PFW_NO_FILTER, true};
+    struct pfw_timeline_options options = options_of(variation);
     struct pfw_timeline timeline;
     struct pfw_output_file file;
     int fd = memfd_create("merged", 0);
 
-    if (variation & 1)
-        options.filter = (struct pfw_filter){.exclude = "a*", .from_ns = 2000, .to_ns = 9000000};
+    options.add_items = variation & 4 ? pfw_path_add_track : NULL;
     pfw_output_adopt(dup(fd), "memory", &file);
     bool ok = pfw_timeline_build(input, &options, &timeline) &&
               (!(variation & 2) || pfw_fit_into(&timeline, 2000)) &&
@@ -54,6 +63,41 @@ static void merge(const struct pfw_input *input, unsigned variation)
         require_json(fd);
     pfw_timeline_free(&timeline);
     close(fd);
+}
+
+static void write_report(struct pfw_report *report)
+{
+    struct pfw_output_file file;
+    int fd = memfd_create("report", 0);
+
+    pfw_output_adopt(dup(fd), "memory", &file);
+    pfw_report_json(report, true, &file);
+    if (pfw_output_close(&file, true))
+        require_json(fd);
+    close(fd);
+
+    pfw_output_adopt(-1, "", &file);
+    pfw_report_text(report, &(struct pfw_text_options){.top = 12, .has_tree = true}, &file);
+    pfw_report_csv(report, SIZE_MAX, &file);
+    pfw_report_folded(report, &file);
+    pfw_output_close(&file, true);
+}
+
+static void make_report(const struct pfw_input *input, unsigned variation)
+{
+    struct pfw_timeline_options options = options_of(variation);
+    struct pfw_report_options wanted = {
+        .by_rank = variation & 2, .has_tree = true, .has_pictures = true};
+    struct pfw_timeline timeline;
+    struct pfw_report report;
+
+    options.in_parts = true;
+    if (pfw_timeline_build(input, &options, &timeline)) {
+        if (pfw_report_build(&timeline, &wanted, &report))
+            write_report(&report);
+        pfw_report_free(&report);
+    }
+    pfw_timeline_free(&timeline);
 }
 
 static void show_status(const struct pfw_input *input)
@@ -78,6 +122,8 @@ void read_in_every_way(char *path, unsigned variation)
 
     if (pfw_input_select(&path, 1, "all", &input)) {
         merge(&input, variation);
+        if (variation & 8)
+            make_report(&input, variation);
         if (input.size <= MOST_RANKS_SHOWN)
             show_status(&input);
     }

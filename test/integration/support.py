@@ -265,3 +265,7 @@ def merge(*words, **options):
     done = run(PFWTRACE, "merge", *words, **options)
     assert done.stdout == ""
     return Merged("trace.json", done.stderr)
+
+
+def report(*words, **options):
+    return parse(run(PFWTRACE, "report", "--json", *words, **options).stdout)

@@ -1,0 +1,101 @@
+#include "analysis/sums.h"
+
+#define SLOTS (1u << 16)
+
+void pfw_sums_init(const struct pfw_sort_limits *limits, struct pfw_sums *sums)
+{
+    *sums = (struct pfw_sums){.slots = pfw_zeros(SLOTS, sizeof *sums->slots)};
+    pfw_sorter_init(limits, &sums->sorted);
+}
+
+static PFW_COLD void empty_slots(struct pfw_sums *sums)
+{
+    for (size_t i = 0; i < SLOTS; i++) {
+        if (sums->slots[i].entry.key[0])
+            pfw_sorter_add(&sums->sorted, &sums->slots[i].entry);
+        sums->slots[i].entry.key[0] = 0;
+    }
+    sums->used = 0;
+}
+
+static struct pfw_sum nothing_at(struct pfw_entry entry)
+{
+    return (struct pfw_sum){.entry = entry, .min = INT64_MAX, .max = INT64_MIN};
+}
+
+struct pfw_sum *pfw_sums_at(struct pfw_sums *sums, enum pfw_table table, int64_t first,
+                            int64_t second)
+{
+    /* With most of a hash in the first key, the sort seldom needs the others. */
+    int64_t lead = (int64_t)((uint64_t)table << 56 | (uint64_t)first >> 8);
+
+    if (PFW_UNLIKELY(sums->used == SLOTS / 2))
+        empty_slots(sums);
+    for (uint64_t at = pfw_hash_mix(pfw_hash_mix(table, (uint64_t)first), (uint64_t)second);;
+         at++) {
+        struct pfw_sum *sum = &sums->slots[at % SLOTS];
+        const int64_t *key = sum->entry.key;
+
+        if (key[0] == lead && key[1] == first && key[2] == second)
+            return sum;
+        if (key[0] == 0) {
+            sums->used++;
+            *sum = nothing_at((struct pfw_entry){{lead, first, second}, sizeof *sum, 0});
+            return sum;
+        }
+    }
+}
+
+/* The text follows a sum of nothing, whose tag is its length. */
+void pfw_sums_label(struct pfw_sums *sums, const struct pfw_sum *sum, struct pfw_text text)
+{
+    size_t size = pfw_align8(sizeof *sum + text.length);
+    struct pfw_sum *label = memset(pfw_sorter_room(&sums->sorted, size), 0, size);
+
+    *label = nothing_at(sum->entry);
+    label->entry.size_bytes = (uint32_t)size;
+    label->entry.tag = (uint32_t)text.length;
+    pfw_put_text((char *)(label + 1), text);
+    pfw_sorter_commit(&sums->sorted);
+}
+
+void pfw_sums_finish(struct pfw_sums *sums)
+{
+    empty_slots(sums);
+    free(sums->slots);
+    sums->slots = NULL;
+    pfw_sorter_finish(&sums->sorted);
+}
+
+void pfw_sums_rewind(struct pfw_sums *sums)
+{
+    pfw_sorter_rewind(&sums->sorted);
+    sums->next = (const struct pfw_sum *)pfw_sorter_next(&sums->sorted);
+    pfw_sums_advance(sums);
+}
+
+void pfw_sums_advance(struct pfw_sums *sums)
+{
+    struct pfw_sum *sum = &sums->sum;
+
+    *sum = nothing_at(sums->next ? sums->next->entry : (struct pfw_entry){0});
+    sums->text.length = 0;
+    for (; sums->next && !pfw_entry_before(&sum->entry, &sums->next->entry);
+         sums->next = (const struct pfw_sum *)pfw_sorter_next(&sums->sorted)) {
+        const struct pfw_sum *more = sums->next;
+
+        pfw_sum_add(sum, more->count, more->total, more->self);
+        pfw_sum_include(sum, more->min, more->max);
+        sum->about |= more->about;
+        if (more->entry.tag > 0 && sums->text.length == 0)
+            pfw_buffer_add(&sums->text,
+                           (struct pfw_text){(const char *)(more + 1), more->entry.tag});
+    }
+}
+
+void pfw_sums_free(struct pfw_sums *sums)
+{
+    free(sums->slots);
+    pfw_sorter_free(&sums->sorted);
+    pfw_buffer_free(&sums->text);
+}

@@ -1,0 +1,10 @@
+/* A log of runs as CSV, a row for each. docs/formats.md gives its columns. */
+#ifndef PFW_OUTPUT_HISTORY_H
+#define PFW_OUTPUT_HISTORY_H
+
+#include "analysis/report.h"
+
+/* `label` may be NULL. Adds the whole row or nothing. Returns false with a message. */
+bool pfw_history_append(const char *path, const char *label, const struct pfw_report *report);
+
+#endif

@@ -1,0 +1,154 @@
+// The page's text and tables. Names from the trace only ever become text nodes.
+const report = JSON.parse(document.getElementById('data').textContent);
+const TOP_ROWS = 10;
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function show(id, ...children) {
+  document.getElementById(id).append(...children);
+}
+
+const aside = (...children) => element('p', {className: 'aside'}, ...children);
+const unavailable = (reason) => aside(`Not available: ${reason}.`);
+const number = (count) => count.toLocaleString('en-US');
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const rankName = (rank) => rank === null ? 'no rank' : `rank ${rank}`;
+
+function scaled(value, units) {
+  let unit = 0;
+  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
+  return `${value.toFixed(unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2)}\u00a0${units[unit]}`;
+}
+
+const bytes = (count) => scaled(count, ['bytes', 'kB', 'MB', 'GB', 'TB', 'PB']);
+const duration = (ns) => ns >= 3.6e12 ? `${(ns / 3.6e12).toFixed(1)} h` : scaled(ns, ['ns', '\u00b5s', 'ms', 's']);
+
+function bar(...shares) {
+  return element('div', {className: 'bar'},
+    ...shares.map((share) => element('i', {style: `width: ${100 * share}%`})));
+}
+
+function row(cells) {
+  return element('tr', {}, ...cells.map((cell, i) => element('td', i ? {} : {title: cell}, cell)));
+}
+
+function table(headings, rows) {
+  return element('div', {className: 'scroll'}, element('table', {},
+    element('thead', {}, element('tr', {}, ...headings.map((heading) => element('th', {}, heading)))),
+    element('tbody', {}, ...rows.map(row))));
+}
+
+function largest(items, figure, count = TOP_ROWS) {
+  return items.filter((item) => figure(item) > 0).sort((a, b) => figure(b) - figure(a)).slice(0, count);
+}
+
+function topRanks(title, rows) {
+  return aside(`${title}: `,
+    largest(rows, (r) => r.ns, 5).map((r) => `${rankName(r.rank)} (${duration(r.ns)})`).join(', '));
+}
+
+function showSummary() {
+  const {efficiency, quality} = report;
+  const figures = [['ranks', number(report.ranks.length)], ['wall time', duration(report.wall_ns)],
+    ['spans', number(quality.counts.spans)]];
+  if (efficiency) {
+    figures.push(['parallel efficiency', percent(efficiency.parallel)],
+      ['load balance', percent(efficiency.load_balance)],
+      ['communication efficiency', percent(efficiency.communication)]);
+  }
+  show('run', [quality.run && `Run ${quality.run}`, report.within !== null && `Within ${report.within}`,
+    !efficiency && `No efficiencies: ${report.unsupported.efficiency}`].filter(Boolean).join('. '));
+  show('figures', ...figures.map(([name, value]) => element('div', {}, element('b', {}, value), name)));
+  show('findings', report.findings.length === 0 ? unavailable('there are no spans') :
+    element('ol', {}, ...report.findings.map((finding) => element('li', {}, finding.text))));
+  show('quality', element('ul', {}, ...quality.notes.map((note) => element('li', {}, note))));
+}
+
+function showImbalance() {
+  if (report.ranks.length < 2) return show('imbalance', unavailable('there is only one rank'));
+  const worst = largest(report.profile, (r) => r.self_by_rank.max_ns - r.self_by_rank.mean_ns, 14);
+  const widest = Math.max(...worst.map((region) => region.self_by_rank.max_ns));
+  show('imbalance', aside('Self time on each rank: dark up to the least, light up to the mean, orange up to the most.'),
+    table(['region', '', 'mean', 'max', 'slowest'], worst.map(({name, self_by_rank: s}) => [name,
+      bar(s.min_ns / widest, (s.mean_ns - s.min_ns) / widest, (s.max_ns - s.mean_ns) / widest),
+      duration(s.mean_ns), duration(s.max_ns), rankName(s.slowest_rank)])));
+}
+
+function showWaits() {
+  if (!report.waits) return show('waits', unavailable(report.unsupported.waits));
+  const byRank = new Map();
+  for (const {rank, ns} of report.waits) byRank.set(rank, (byRank.get(rank) || 0) + ns);
+  if (byRank.size === 0) {
+    show('waits', aside('No rank was seen to wait for another.'));
+  } else {
+    show('waits', topRanks('Waited', [...byRank].map(([rank, ns]) => ({rank, ns}))),
+      topRanks('Caused by', report.waits_by_cause),
+      table(['region', 'kind', 'time', 'mostly for'], report.waits_by_region.slice(0, TOP_ROWS).map((site) => [
+        site.name, site.kind === 'nxn' ? 'all-to-all' : site.kind.replace('_', ' '),
+        duration(site.ns), rankName(site.main_cause)])));
+  }
+  if (report.quality.partial_waits) show('waits', aside(`There may be more: ${report.quality.partial_waits}.`));
+}
+
+function showPath() {
+  const path = report.critical_path;
+  if (!path) return show('path', unavailable(report.unsupported.critical_path));
+  const regions = largest([...path.regions, {name: '(no region)', ns: path.no_region_ns}], (r) => r.ns);
+  show('path', topRanks(`${duration(path.length_ns)} long, on`, path.ranks),
+    table(['region', '', 'time', 'share'], regions.map(({name, ns}) => [
+      name, bar(ns / regions[0].ns), duration(ns), percent(ns / path.length_ns)])));
+}
+
+function showCounters() {
+  const value = (x) => String(Number.isInteger(x) ? x : Number(x.toPrecision(6)));
+  show('counters', report.counters.length === 0 ? aside('The trace has none.') :
+    table(['counter', 'samples', 'min', 'mean', 'max', 'commonest'], report.counters.map((c) => [
+      c.name, number(c.samples), value(c.min), value(c.mean), value(c.max),
+      `${value(c.values[0].value)} (${number(c.values[0].count)}\u00d7)`])));
+}
+
+function showProfile() {
+  const columns = [
+    ['region', (r) => r.name, String],
+    ['share', (r) => r.self_ns / (report.self_ns || 1), percent],
+    ['self', (r) => r.self_ns, duration], ['self/call', (r) => r.self_ns / r.calls, duration],
+    ['total', (r) => r.total_ns, duration], ['total/call', (r) => r.total_ns / r.calls, duration],
+    ['calls', (r) => r.calls, number], ['min', (r) => r.min_ns, duration],
+    ['median', (r) => r.p50_ns, duration], ['p99', (r) => r.p99_ns, duration],
+    ['max', (r) => r.max_ns, duration],
+    ['source', (r) => r.file ? `${r.file.split('/').slice(-4).join('/')}:${r.line}` : '', String],
+  ];
+  const search = element('input', {type: 'search', placeholder: 'Find a region', ariaLabel: 'Find a region'});
+  const view = table(columns.map(([title], i) => element('button', {onclick: () => sortBy(i)}, title)), []);
+  const headings = view.querySelectorAll('th');
+
+  function fill() {
+    const wanted = search.value.toLowerCase();
+    view.querySelector('tbody').replaceChildren(...report.profile
+      .filter((region) => region.name.toLowerCase().includes(wanted))
+      .map((region) => row(columns.map(([, figure, format]) => format(figure(region))))));
+  }
+
+  function sortBy(index) {
+    const [, figure, format] = columns[index];
+    const was = headings[index].getAttribute('aria-sort');
+    const rising = was ? was === 'descending' : format === String;
+    headings.forEach((heading) => heading.removeAttribute('aria-sort'));
+    headings[index].setAttribute('aria-sort', rising ? 'ascending' : 'descending');
+    report.profile.sort((a, b) => (rising ? 1 : -1) * ((figure(a) > figure(b)) - (figure(a) < figure(b))));
+    fill();
+  }
+
+  search.oninput = fill;
+  sortBy(2);
+  show('profile', aside(
+    report.profile.length < report.regions ? `The top ${number(report.profile.length)} of ${number(report.regions)}. ` : '',
+    'Summed over ranks and threads. Self is the time in the region itself, and total is with what it called, ',
+    'recursion counted once. Min, median, p99 and max are of one call. Click a heading to sort.'), search, view);
+}
+
+[showSummary, showImbalance, showWaits, showPath, showCounters, showProfile].forEach((part) => part());

@@ -1,0 +1,55 @@
+"""Rank files with chosen times, in microseconds, as the tracer would have written them."""
+
+import json
+
+from support import EPOCH_US, write_rank
+
+
+def span(name, start, end, cat="app", tid=1, **args):
+    return {"name": name, "cat": cat, "tid": tid, "ts": EPOCH_US + start, "dur": end - start,
+            "ph": "X", "args": args}
+
+
+def call(name, start, end, **args):
+    return span(f"MPI_{name}", start, end, "mpi", **args)
+
+
+def send(name, start, end, peer, seq=0, key="send_seq", size=8):
+    return call(name, start, end, peer=peer, tag=0, bytes=size, comm=0, **{key: seq})
+
+
+def receive(name, start, end, peer, seq=0, posted=None, size=8):
+    event = send(name, start, end, peer, seq, "recv_seq", size)
+    if posted is not None:
+        event["args"]["posted_ns"] = 1000 * (start - posted)
+    return event
+
+
+def collective(name, start, end, seq=0, comm=0, **args):
+    return call(name, start, end, bytes=8, comm=comm, coll_seq=seq, **args)
+
+
+def note(event):
+    """The same, as one of the several requests of a call."""
+    return {"name": "pfwtrace_request", "cat": "pfwtrace", "tid": 1, "ts": event["ts"], "ph": "M",
+            "args": {**event["args"], "call_ns": 1000 * event["dur"]}}
+
+
+def counter(name, time, **values):
+    return {"name": name, "cat": "default", "tid": 1, "ts": EPOCH_US + time, "ph": "C",
+            "args": values}
+
+
+def write_run(*ranks, directory=".", hosts=None):
+    """Each rank is a list of events, or None if it has no file."""
+    def meta(name, **args):
+        return {"name": name, "cat": "pfwtrace", "tid": 1, "ts": EPOCH_US, "ph": "M", "args": args}
+
+    for rank, events in enumerate(ranks):
+        if events is None:
+            continue
+        start = meta("pfwtrace_start", format=1, version="0.0.1", rank=rank, size=len(ranks),
+                     run="made-up", host=hosts[rank] if hosts else "node", os_pid=1, program="app")
+        lines = [json.dumps({**event, "pid": rank}, separators=(",", ":"))
+                 for event in (start, *events, meta("pfwtrace_end"))]
+        write_rank(rank, len(ranks), *lines, directory=directory)
