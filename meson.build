@@ -37,4 +37,14 @@ subdir('bin')
 subdir('examples')
 subdir('test')
 
-summary({'MPI layer': mpi.found(), 'ISA-L': has_isal, 'tests': build_tests}, bool_yn: true)
+summary(
+  {
+    'MPI layer': mpi.found(),
+    'Fortran module': has_fortran,
+    'Python module': has_python_module ? python_dir : false,
+    'names of instrumented functions (libdw)': libdw.found(),
+    'ISA-L': has_isal,
+    'tests': build_tests,
+  },
+  bool_yn: true,
+)

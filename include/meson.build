@@ -2,6 +2,7 @@ install_headers(
   'pfwtrace/trace.h',
   'pfwtrace/trace_disabled.h',
   'pfwtrace/trace_inline.h',
+  'pfwtrace/trace_profile.h',
   subdir: 'pfwtrace',
 )
 
@@ -13,8 +14,11 @@ if get_option('prefix') != '/usr'
   link_flags += '-Wl,-rpath,${libdir}'
 endif
 
+include_subdirs = ['.'] + (has_fortran ? [fortran_subdir] : [])
+
 pkgconfig.generate(
   name: 'pfwtrace',
+  subdirs: include_subdirs,
   description: 'Trace your own spans; needs no MPI',
   libraries: link_flags + ['-lpfwtrace'],
 )
@@ -23,6 +27,7 @@ pkgconfig.generate(
 if mpi.found()
   pkgconfig.generate(
     name: 'pfwtrace-mpi',
+    subdirs: include_subdirs,
     description: 'Trace an MPI program',
     libraries: link_flags + [
       '-Wl,--push-state,--no-as-needed',

@@ -6,7 +6,9 @@ whole_program = cc.get_id() == 'gcc' and get_option('optimization') == '3' ? ['b
 
 subdir('format')
 subdir('gzip')
+subdir('fortran')
 subdir('tracer')
+subdir('python')
 if mpi.found()
   subdir('mpi')
 endif

@@ -42,10 +42,12 @@ struct trace_arg {
 };
 
 /* Not static, which a C99 inline function may not call. These bodies are only ever inlined. */
-#define PFWTRACE_INLINE extern __inline __attribute__((gnu_inline, always_inline))
+#define PFWTRACE_INLINE \
+    extern __inline __attribute__((gnu_inline, always_inline, no_instrument_function))
+#define PFWTRACE_HELPER static inline __attribute__((always_inline, no_instrument_function, unused))
 
 #if defined(PFWTRACE_DISABLE)
-#define PFWTRACE_API static inline __attribute__((always_inline, unused))
+#define PFWTRACE_API PFWTRACE_HELPER
 #else
 #define PFWTRACE_API __attribute__((visibility("default")))
 #endif
@@ -114,13 +116,13 @@ PFWTRACE_API int64_t trace_scope_begin(const char *name, const char *cat, const 
                                        int line);
 PFWTRACE_API void trace_scope_end(int64_t token);
 
+#include "trace_profile.h"
+
 #ifdef PFWTRACE_DISABLE
 #include "trace_disabled.h"
 #else
 #include "trace_inline.h"
 #endif
-
-#define PFWTRACE_HELPER static inline __attribute__((always_inline, unused))
 
 PFWTRACE_HELPER struct trace_arg trace_make_int(const char *key, int64_t value)
 {
@@ -152,6 +154,17 @@ PFWTRACE_INLINE void pfwtrace_scope_leave(const int64_t *token)
 #endif
 }
 
+PFWTRACE_INLINE void pfwtrace_trigger_leave(const int64_t *token);
+PFWTRACE_INLINE void pfwtrace_trigger_leave(const int64_t *token)
+{
+#ifdef PFWTRACE_DISABLE
+    (void)token;
+#else
+    if (*token)
+        trace_trigger_end(*token);
+#endif
+}
+
 #define PFWTRACE_PASTE(left, right) left##right
 #define PFWTRACE_UNIQUE(number) PFWTRACE_PASTE(pfwtrace_scope_, number)
 
@@ -162,6 +175,11 @@ PFWTRACE_INLINE void pfwtrace_scope_leave(const int64_t *token)
 
 /* The same, named after the enclosing function. */
 #define TRACE_FUNCTION() TRACE_SCOPE(__func__, NULL)
+
+/* Makes the rest of the block the region of a trigger. */
+#define TRACE_TRIGGER(trigger)                                                              \
+    __attribute__((cleanup(pfwtrace_trigger_leave), unused)) const int64_t PFWTRACE_UNIQUE( \
+        __COUNTER__) = trace_trigger_begin(trigger)
 
 #ifdef __cplusplus
 }

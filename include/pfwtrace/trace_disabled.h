@@ -33,6 +33,17 @@ PFWTRACE_API void trace_resume(void) {}
 PFWTRACE_API int64_t trace_scope_begin(const char *name, const char *cat, const char *file,
                                        int line) { return 0; }
 PFWTRACE_API void trace_scope_end(int64_t token) {}
+PFWTRACE_API struct trace_trigger *trace_trigger_create(const char *name, int (*condition)(void *),
+                                                        void *context) { return NULL; }
+PFWTRACE_API struct trace_trigger *trace_trigger_find(const char *name) { return NULL; }
+PFWTRACE_API void trace_trigger_arm(struct trace_trigger *trigger) {}
+PFWTRACE_API int64_t trace_trigger_begin(struct trace_trigger *trigger) { return 0; }
+PFWTRACE_API void trace_trigger_end(int64_t token) {}
+PFWTRACE_API struct trace_cpu_meter *trace_cpu_meter_create(int64_t shortest_ns,
+                                                            int64_t longest_ns) { return NULL; }
+PFWTRACE_API void trace_cpu_meter_free(struct trace_cpu_meter *meter) {}
+PFWTRACE_API double trace_cpu_meter_read(struct trace_cpu_meter *meter) { return -1; }
+PFWTRACE_API void trace_summary(const char *name, const char *cat, int every) {}
 /* clang-format on */
 
 #pragma GCC diagnostic pop

@@ -2,9 +2,6 @@
 
 #include "format/rank_file.h"
 
-/* The owner stores these with no lock. Its release of a name pairs with this. */
-#define PEEK(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
-
 void pfw_snapshot_call(const struct pfw_ring *ring, struct pfw_open_call *call)
 {
     int64_t start_ns = atomic_load_explicit(&ring->call.start_ns, memory_order_acquire);
@@ -18,25 +15,26 @@ void pfw_snapshot_call(const struct pfw_ring *ring, struct pfw_open_call *call)
 
 void pfw_snapshot_take(const struct pfw_ring *ring, struct pfw_snapshot *snapshot)
 {
-    uint32_t depth = PEEK(ring->depth);
+    uint32_t depth = PFW_PEEK(ring->depth);
 
     snapshot->depth = 0;
     for (uint32_t i = 0; i < depth; i++) {
         if (i == PFW_SHOWN_DEPTH / 2 && depth > PFW_SHOWN_DEPTH)
             i = depth - PFW_SHOWN_DEPTH / 2;
-        struct pfw_frame frame = {PEEK(ring->frames[i].name), 0, PEEK(ring->frames[i].token)};
+        struct pfw_frame frame = {PFW_PEEK(ring->frames[i].name), 0,
+                                  PFW_PEEK(ring->frames[i].token)};
         if (frame.token > 0)
             snapshot->frames[snapshot->depth++] = frame;
     }
 
     pfw_snapshot_call(ring, &snapshot->call);
-    snapshot->polls.start_ns = PEEK(ring->polls.start_ns);
+    snapshot->polls.start_ns = PFW_PEEK(ring->polls.start_ns);
     if (!snapshot->polls.start_ns)
         return;
-    snapshot->polls.end_ns = PEEK(ring->polls.end_ns);
-    snapshot->polls.name = PEEK(ring->polls.name);
-    snapshot->polls.count = PEEK(ring->polls.count);
-    snapshot->polls.inside_ns = PEEK(ring->polls.inside_ns);
+    snapshot->polls.end_ns = PFW_PEEK(ring->polls.end_ns);
+    snapshot->polls.name = PFW_PEEK(ring->polls.name);
+    snapshot->polls.count = PFW_PEEK(ring->polls.count);
+    snapshot->polls.inside_ns = PFW_PEEK(ring->polls.inside_ns);
 
     /* Between two polls, the last one's description stands. */
     if (!snapshot->call.start_ns) {
@@ -127,12 +125,15 @@ char *pfw_heartbeat_end(char *out)
     return PFW_PUT(close_list(out), "}}\n");
 }
 
-char *pfw_put_open_args(char *out, const struct pfw_ring *ring, int rank, uint32_t frame)
+char *pfw_put_open_span(char *out, const struct pfw_ring *ring, int rank, uint32_t frame)
 {
     uint32_t start = ring->frames[frame].args_offset;
     uint32_t end =
         frame + 1 < ring->depth ? ring->frames[frame + 1].args_offset : ring->open_args_bytes;
 
+    if (ring->frames[frame].token > 0 &&
+        pfw_name_is_held(pfw_ring_name(ring, ring->frames[frame].name)))
+        out = pfw_put_held_begin(out, ring, rank, &ring->frames[frame]);
     if (start == end)
         return out;
     out =

@@ -33,7 +33,7 @@ char *pfw_heartbeat_add(char *out, const char *limit, const struct pfw_ring *rin
 
 char *pfw_heartbeat_end(char *out);
 
-/* The M line with the arguments of an open span, if it has any, for a thread that is over. */
-char *pfw_put_open_args(char *out, const struct pfw_ring *ring, int rank, uint32_t frame);
+/* What a span still lacks when its thread is over: its B if it is held, and its arguments. */
+char *pfw_put_open_span(char *out, const struct pfw_ring *ring, int rank, uint32_t frame);
 
 #endif

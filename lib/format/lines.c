@@ -46,6 +46,7 @@ void pfw_name_build(const struct pfw_name_parts *parts, struct pfw_name *name)
         end = pfw_put_int(PFW_PUT(end, ",\"line\":"), parts->line);
     }
     name->line = parts->line;
+    name->style = parts->style & 3u;
     name->cat_offset = (uint16_t)(cat - name->text);
     name->file_offset = (uint16_t)(file - name->text);
     name->json_offset = (uint16_t)(json - name->text);
@@ -118,16 +119,21 @@ static char *put_details(char *out, const struct pfw_record *record, const struc
     }
     out = put_phase(out, record->kind);
 
-    if (record->kind == PFW_RECORD_BEGIN) {
-        const char *location = name->text + name->json_offset + name->json_length;
-        out = put_in_blocks(PFW_PUT(out, ",\"args\":{"), location, name->location_length);
-        *out++ = '}';
-    } else if (record->size_bytes > fixed_bytes) {
-        out = pfw_put_packed_args(PFW_PUT(out, ",\"args\":{"), (const char *)record + fixed_bytes,
+    bool has_location = name->location_length > 0 && record->kind != PFW_RECORD_END;
+    bool has_args = record->size_bytes > fixed_bytes;
+    if (!has_location && !has_args)
+        return out;
+
+    out = PFW_PUT(out, ",\"args\":{");
+    if (has_location)
+        out = put_in_blocks(out, name->text + name->json_offset + name->json_length,
+                            name->location_length);
+    if (has_location && has_args)
+        *out++ = ',';
+    if (has_args)
+        out = pfw_put_packed_args(out, (const char *)record + fixed_bytes,
                                   record->size_bytes - fixed_bytes);
-        *out++ = '}';
-    }
-    return out;
+    return PFW_PUT(out, "}");
 }
 
 static void stem_start(struct stem *stem, int rank, int tid)
@@ -222,7 +228,7 @@ void pfw_poll_run_record(const struct pfw_poll_run *run, struct pfw_call_record 
     record->start =
         (struct pfw_record){run->name, PFW_POLL_RECORD_BYTES, PFW_RECORD_CALL, run->start_ns};
     record->dur_ns = run->end_ns - run->start_ns;
-    record->present = 1u << PFW_CALL_POLLS | 1u << PFW_CALL_MPI_NS;
+    record->present = PFW_POLL_FIELDS;
     record->comm_name_length = 0;
     record->values[0] = run->count;
     record->values[1] = run->inside_ns;
@@ -231,10 +237,7 @@ void pfw_poll_run_record(const struct pfw_poll_run *run, struct pfw_call_record 
 char *pfw_put_poll_run(char *out, const struct pfw_ring *ring, int rank,
                        struct pfw_ring_cursor *cursor)
 {
-    union {
-        struct pfw_call_record record;
-        char room[PFW_POLL_RECORD_BYTES];
-    } made;
+    union pfw_poll_record made;
     struct pfw_poll_run run = ring->polls;
     struct stem stem;
 
@@ -243,6 +246,17 @@ char *pfw_put_poll_run(char *out, const struct pfw_ring *ring, int rank,
     pfw_poll_run_record(&run, &made.record);
     stem_start(&stem, rank, ring->tid);
     return put_record(out, ring, &stem, &made.record.start, cursor);
+}
+
+char *pfw_put_held_begin(char *out, const struct pfw_ring *ring, int rank,
+                         const struct pfw_frame *frame)
+{
+    struct pfw_record begin = {frame->name, sizeof begin, PFW_RECORD_BEGIN, frame->token};
+    const struct pfw_name *name = pfw_ring_name(ring, frame->name);
+
+    out = put_in_blocks(out, name->text + name->json_offset, name->json_length);
+    out = pfw_put_micros(put_ids(out, rank, ring->tid), frame->token);
+    return PFW_PUT(put_details(out, &begin, name), "}\n");
 }
 
 char *pfw_put_meta_line(char *out, const char *name, int rank, int tid, int64_t time_ns,

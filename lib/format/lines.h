@@ -13,6 +13,7 @@ struct pfw_name_parts {
     struct pfw_text cat;
     struct pfw_text file;
     int line;
+    enum pfw_span_style style;
 };
 
 /* The most room that pfw_name_build can need for these parts. */
@@ -36,11 +37,22 @@ char *pfw_put_open_call(char *out, const struct pfw_ring *ring, int rank,
                         const struct pfw_open_call *call, struct pfw_ring_cursor *cursor);
 
 #define PFW_POLL_RECORD_BYTES (sizeof(struct pfw_call_record) + 2 * sizeof(int64_t))
+#define PFW_POLL_FIELDS (1u << PFW_CALL_POLLS | 1u << PFW_CALL_MPI_NS)
+
+union pfw_poll_record {
+    struct pfw_call_record record;
+    char room[PFW_POLL_RECORD_BYTES];
+};
+
 void pfw_poll_run_record(const struct pfw_poll_run *run, struct pfw_call_record *record);
 
 /* The X line of the ring's run of polls, if it has one, for a thread that will add no more. */
 char *pfw_put_poll_run(char *out, const struct pfw_ring *ring, int rank,
                        struct pfw_ring_cursor *cursor);
+
+/* The B line of a held span that will never end. */
+char *pfw_put_held_begin(char *out, const struct pfw_ring *ring, int rank,
+                         const struct pfw_frame *frame);
 
 /* One of the tracer's own M lines, newline included. */
 char *pfw_put_meta_line(char *out, const char *name, int rank, int tid, int64_t time_ns,

@@ -27,6 +27,16 @@
 
 /* For a field that a heartbeat reads while its thread runs. On x86-64 it is a plain store. */
 #define PFW_SHOW(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
+#define PFW_PEEK(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
+/* What opened a span. trace_end closes only the first kind. */
+enum pfw_span_style {
+    PFW_SPAN_MARKED,
+    PFW_SPAN_CALL, /* of a function, by a hook */
+    /* These are held: they have no record until they end, and then a complete one. */
+    PFW_SPAN_LONG_CALL, /* or none at all, if it was shorter than the settings ask */
+    PFW_SPAN_WHOLE,
+};
 
 /* A name, category and source location, stored once with its JSON ready-made. */
 struct pfw_name {
@@ -39,8 +49,9 @@ struct pfw_name {
     uint16_t json_offset;
     uint16_t json_length;     /* {"name":"solve","cat":"app" */
     uint16_t location_length; /* "file":"cg.c","line":7 follows it, if there is a file */
-    bool wanted;              /* by the include and exclude settings */
-    char text[];              /* three C strings, then the JSON */
+    uint8_t wanted : 1;       /* by the include and exclude settings */
+    uint8_t style : 2;
+    char text[]; /* three C strings, then the JSON */
 };
 
 /* But for the last two, the values are the phases of the lines that the records become. */
@@ -141,6 +152,24 @@ struct pfw_ring {
 static inline const struct pfw_name *pfw_ring_name(const struct pfw_ring *ring, uint32_t offset)
 {
     return (const void *)(ring->names + offset);
+}
+
+static inline bool pfw_name_is_held(const struct pfw_name *name)
+{
+    return name->style >= PFW_SPAN_LONG_CALL;
+}
+
+/* Whether a span of this name is open that began before the time. Any thread may ask. */
+static inline bool pfw_ring_was_inside(const struct pfw_ring *ring, uint32_t name, int64_t time_ns)
+{
+    for (uint32_t at = PFW_PEEK(ring->depth); at-- > 0;) {
+        if (PFW_PEEK(ring->frames[at].name) != name)
+            continue;
+        int64_t token = PFW_PEEK(ring->frames[at].token);
+        if (token > 0 && token < time_ns)
+            return true;
+    }
+    return false;
 }
 
 static inline const struct pfw_record *pfw_ring_record(const struct pfw_ring *ring, uint32_t offset)

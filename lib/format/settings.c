@@ -8,6 +8,7 @@
 
 #define SMALLEST_BUFFER (64u << 10) /* holds the largest record */
 #define LARGEST_BUFFER (1u << 30)
+#define SHORTEST_SAMPLE_NS 1000000
 
 const struct pfw_settings pfw_default_settings = {
     .enable = true,
@@ -16,6 +17,7 @@ const struct pfw_settings pfw_default_settings = {
     .buffer_bytes = 256u << 10,
     .rank = -1,
     .size = -1,
+    .function_depth = UINT64_MAX,
 };
 
 static bool parse_tristate(const char *value, enum pfw_tristate *state)
@@ -140,6 +142,74 @@ static bool apply_run_id(const char *value, struct pfw_settings *settings)
     return true;
 }
 
+static bool apply_trigger(const char *value, struct pfw_settings *settings)
+{
+    settings->triggers = value;
+    return true;
+}
+
+static bool apply_trigger_signal(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_signal(value, &settings->trigger_signal);
+}
+
+static bool apply_sample(const char *value, struct pfw_settings *settings)
+{
+    int64_t ns;
+    bool on;
+
+    if (pfw_parse_switch(value, &on))
+        ns = on ? 100 * SHORTEST_SAMPLE_NS : 0;
+    else if (!pfw_parse_duration(value, &ns) || ns < SHORTEST_SAMPLE_NS)
+        return false;
+    settings->sample_ns = ns;
+    return true;
+}
+
+static bool apply_summary(const char *value, struct pfw_settings *settings)
+{
+    bool on;
+
+    if (strcasecmp(value, "all") == 0)
+        settings->summary = PFW_SUMMARY_ALL;
+    else if (pfw_parse_switch(value, &on))
+        settings->summary = on ? PFW_SUMMARY_RANK_0 : PFW_SUMMARY_OFF;
+    else
+        return false;
+    return true;
+}
+
+static bool apply_summary_every(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_count(value, &settings->summary_every);
+}
+
+static bool apply_summary_regions(const char *value, struct pfw_settings *settings)
+{
+    settings->summary_regions = value;
+    return true;
+}
+
+static bool apply_summary_only(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_switch(value, &settings->summary_only);
+}
+
+static bool apply_function_depth(const char *value, struct pfw_settings *settings)
+{
+    int depth;
+
+    if (!pfw_parse_count(value, &depth))
+        return false;
+    settings->function_depth = (uint64_t)depth;
+    return true;
+}
+
+static bool apply_function_min_time(const char *value, struct pfw_settings *settings)
+{
+    return pfw_parse_duration(value, &settings->function_min_ns);
+}
+
 const struct pfw_setting pfw_setting_table[] = {
     {"ENABLE", PFW_SWITCH_SPELLINGS, apply_enable, "on|off", "Off records nothing"},
     {"DIR", "a directory", apply_dir, "DIR", "Where the files go; %j becomes the run id"},
@@ -166,6 +236,24 @@ const struct pfw_setting pfw_setting_table[] = {
     {"RANK", "a number from 0", apply_rank, "N", "This process's rank, in place of MPI's"},
     {"SIZE", "a number from 1", apply_size, "N", "The number of ranks, in place of MPI's"},
     {"RUN_ID", "at most 255 bytes", apply_run_id, "ID", "Marks the files that belong together"},
+    {"TRIGGER", "names such as step,output", apply_trigger, "NAMES",
+     "Arm these triggers, and record only inside them"},
+    {"TRIGGER_SIGNAL", "USR1, USR2, HUP, URG, ALRM, CONT, WINCH or RTMIN+N", apply_trigger_signal,
+     "SIGNAL", "Arms the triggers again, such as USR1"},
+    {"SAMPLE", "on, off, or a time from 1ms, such as 250ms", apply_sample, "TIME",
+     "Record CPU use and memory this often"},
+    {"SUMMARY", "all, " PFW_SWITCH_SPELLINGS, apply_summary, "on|all|off",
+     "Rank 0, or every rank, prints its profile at exit"},
+    {"SUMMARY_EVERY", "a number of calls, or 0", apply_summary_every, "N",
+     "Print a region's profile after each N calls"},
+    {"SUMMARY_REGIONS", "patterns such as solve*,io", apply_summary_regions, "GLOBS",
+     "Do that only for these names or categories"},
+    {"SUMMARY_ONLY", PFW_SWITCH_SPELLINGS, apply_summary_only, "on|off",
+     "Print summaries, and write no trace"},
+    {"FUNCTION_DEPTH", "a number from 0", apply_function_depth, "N",
+     "Record functions only to this depth of calls"},
+    {"FUNCTION_MIN_TIME", "a time such as 50us", apply_function_min_time, "TIME",
+     "Leave out shorter calls of functions"},
 };
 
 const size_t pfw_setting_count = PFW_COUNT_OF(pfw_setting_table);

@@ -22,6 +22,13 @@ enum pfw_tristate {
     PFW_OFF,
 };
 
+enum pfw_summary_choice {
+    PFW_SUMMARY_UNSET,
+    PFW_SUMMARY_OFF,
+    PFW_SUMMARY_RANK_0,
+    PFW_SUMMARY_ALL,
+};
+
 /* Strings are borrowed from whoever applied them; NULL when unset. So is a negative number. */
 struct pfw_settings {
     bool enable;
@@ -41,6 +48,16 @@ struct pfw_settings {
     int rank;
     int size;
     const char *run_id;
+
+    const char *triggers;
+    int trigger_signal; /* 0 for none, as are the other numbers */
+    int64_t sample_ns;
+    enum pfw_summary_choice summary;
+    int summary_every;
+    const char *summary_regions;
+    bool summary_only;
+    uint64_t function_depth; /* UINT64_MAX for no limit */
+    int64_t function_min_ns;
 };
 
 extern const struct pfw_settings pfw_default_settings;

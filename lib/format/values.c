@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <locale.h>
+#include <signal.h>
 
 /* Not tolower, which follows the program's locale. */
 static char lower(char c)
@@ -186,6 +187,29 @@ int pfw_rank_list_lowest(const char *list)
     while ((list = pfw_take_rank_range(list, &first, &last)))
         lowest = first < lowest ? first : lowest;
     return lowest;
+}
+
+bool pfw_parse_signal(const char *text, int *number)
+{
+    static const char *const names[] = {
+        [SIGUSR1] = "USR1", [SIGUSR2] = "USR2", [SIGHUP] = "HUP",     [SIGURG] = "URG",
+        [SIGALRM] = "ALRM", [SIGCONT] = "CONT", [SIGWINCH] = "WINCH",
+    };
+    const char *name = text + (strncasecmp(text, "SIG", 3) == 0 ? 3 : 0);
+    int found = 0;
+
+    pfw_parse_count(text, &found);
+    if (strcasecmp(name, "RTMIN") == 0 ||
+        (strncasecmp(name, "RTMIN+", 6) == 0 && pfw_parse_count(name + 6, &found)))
+        found = found <= SIGRTMAX ? SIGRTMIN + found : 0;
+    for (int i = 0; i < (int)PFW_COUNT_OF(names); i++)
+        if (names[i] && strcasecmp(name, names[i]) == 0)
+            found = i;
+
+    if (found < (int)PFW_COUNT_OF(names) ? !names[found] : found < SIGRTMIN || found > SIGRTMAX)
+        return false;
+    *number = found;
+    return true;
 }
 
 bool pfw_globs_match(const char *globs, const char *text)

@@ -22,6 +22,9 @@ bool pfw_parse_count(const char *text, int *count);
 /* The same at the start of the text. Returns what follows, or NULL. */
 const char *pfw_take_count(const char *text, int *count);
 
+/* "USR1", "SIGUSR1", "10", "RTMIN+2": only signals that do not ask a program to stop or die. */
+bool pfw_parse_signal(const char *text, int *number);
+
 /* A rank list is "all", or ranks and ranges with commas between them: "0-3,17". */
 bool pfw_rank_list_valid(const char *list);
 bool pfw_rank_list_has(const char *list, int rank);

@@ -10,6 +10,7 @@ mpi_c_args = guest_c_args + [
   '-DPFW_MPI_SONAME="@0@"'.format(mpi_soname.stdout()),
   '-DPFW_MPI_VERSION=' + cc.get_define('MPI_VERSION', prefix: '#include <mpi.h>', dependencies: mpi),
   '-DPFW_LAYER_SONAME="libpfwtrace-mpi.so.@0@"'.format(abi_version),
+  '-DPFW_TRACER_SONAME="libpfwtrace.so.@0@"'.format(abi_version),
 ]
 
 mpi_generated = custom_target(

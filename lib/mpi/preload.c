@@ -66,11 +66,20 @@ static void *find_in_program(const char *name)
     return dlsym(programs_mpi ? programs_mpi : RTLD_NEXT, name);
 }
 
-static void load_layer(void)
+static void *load_from_beside(const char *name)
 {
     Dl_info own;
-    Dl_info theirs;
     char path[PATH_MAX];
+
+    const char *slash = dladdr(&layer, &own) ? strrchr(own.dli_fname, '/') : NULL;
+    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - own.dli_fname) : 0,
+             slash ? own.dli_fname : "", name);
+    return dlopen(path, RTLD_NOW);
+}
+
+static void load_layer(void)
+{
+    Dl_info theirs;
 
     if (!dlsym(RTLD_NEXT, LANDMARK))
         programs_mpi = find_local_mpi();
@@ -86,10 +95,7 @@ static void load_layer(void)
         return;
     }
 
-    const char *slash = dladdr(&layer, &own) ? strrchr(own.dli_fname, '/') : NULL;
-    snprintf(path, sizeof path, "%.*s" PFW_LAYER_SONAME,
-             slash ? (int)(slash + 1 - own.dli_fname) : 0, slash ? own.dli_fname : "");
-    layer = dlopen(path, RTLD_NOW);
+    layer = load_from_beside(PFW_LAYER_SONAME);
     if (!layer)
         warn_once_a_host("pfwtrace: MPI calls are not traced: %s\n", dlerror());
 }
@@ -115,3 +121,39 @@ pfw_function pfw_preload_resolve(const char *name)
     errno = error_number;
     return target ? __extension__(pfw_function) target : (pfw_function)no_such_function;
 }
+
+/* A program built with -finstrument-functions need not be linked with the tracer either. */
+typedef void function_hook(void *address, void *call_site);
+
+static void skip_hook(void *address, void *call_site)
+{
+    (void)address, (void)call_site;
+}
+
+static PFW_COLD function_hook *load_hook(const char *name, function_hook *_Atomic *known)
+{
+    static _Thread_local bool is_loading __attribute__((tls_model("initial-exec")));
+    int error_number = errno;
+
+    if (is_loading)
+        return skip_hook; /* the loader has called the program's own malloc */
+    is_loading = true;
+    void *tracer = load_from_beside(PFW_TRACER_SONAME);
+    void *hook = tracer ? dlsym(tracer, name) : NULL;
+    if (!hook)
+        warn_once_a_host("pfwtrace: functions are not traced: %s\n", dlerror());
+    is_loading = false;
+    errno = error_number;
+    return *known = hook ? __extension__(function_hook *) hook : skip_hook;
+}
+
+#define FORWARD_HOOK(name)                                            \
+    void name(void *address, void *call_site)                         \
+    {                                                                 \
+        static function_hook *_Atomic known;                          \
+        function_hook *hook = known;                                  \
+        (hook ? hook : load_hook(#name, &known))(address, call_site); \
+    }
+
+FORWARD_HOOK(__cyg_profile_func_enter)
+FORWARD_HOOK(__cyg_profile_func_exit)

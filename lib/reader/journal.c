@@ -178,7 +178,7 @@ static char *put_from_ring(struct pfw_journal_reader *reader, char *out)
     if (ring->call.start_ns)
         end = pfw_put_open_call(end, ring, rank, &ring->call, &ring->cursor);
     while (end == out && reader->next_frame < ring->depth)
-        end = pfw_put_open_args(end, ring, rank, reader->next_frame++);
+        end = pfw_put_open_span(end, ring, rank, reader->next_frame++);
     return end == out ? NULL : end;
 }
 

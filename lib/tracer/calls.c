@@ -1,7 +1,10 @@
 /* Records MPI calls for the layer: one record each, and one for a whole run of empty polls. */
+#include "tracer/calls.h"
+
 #include "format/rank_file.h"
 #include "tracer/layer.h"
 #include "tracer/record.h"
+#include "tracer/summary/prompt.h"
 
 #define LARGEST_RECORD_BYTES \
     (sizeof(struct pfw_call_record) + PFW_CALL_FIELDS * sizeof(int64_t) + PFW_COMM_NAME_BYTES)
@@ -29,12 +32,19 @@ static void end_poll_run(struct pfw_thread *thread)
     PFW_SHOW(ring->polls.start_ns, 0); /* after a kill, the run is in one place or both */
 }
 
+void pfw_calls_end_poll_run(struct pfw_thread *thread)
+{
+    if (thread->ring->polls.start_ns)
+        end_poll_run(thread);
+}
+
 PFW_HOT_INLINE uint32_t name_of(struct pfw_thread *thread, const struct pfw_layer_call *call)
 {
     uint32_t *known = &thread->names_by_function[call->function];
 
     if (PFW_UNLIKELY(!*known)) {
-        uint32_t offset = pfw_names_intern(thread, call->name, PFW_CALL_CAT, NULL, 0);
+        uint32_t offset =
+            pfw_names_intern(thread, call->name, PFW_CALL_CAT, NULL, 0, PFW_SPAN_MARKED);
         *known = offset + 1; /* which for PFW_NO_NAME is 0 */
     }
     return *known - 1;
@@ -130,6 +140,8 @@ void pfwtrace_layer_end(const struct pfw_layer_call *call)
         publish(thread, (struct pfw_record){ring->call.name, 0, PFW_RECORD_CALL, call->start_ns},
                 call->end_ns - call->start_ns, &call->args,
                 (struct pfw_text){call->comm_name, call->comm_name_length});
+        if (PFW_UNLIKELY(pfw_summary_is_on()))
+            pfw_summary_count(thread, ring->call.name);
     }
     atomic_store_explicit(&ring->call.start_ns, 0, memory_order_release);
     pfw_leave(thread);

@@ -80,6 +80,11 @@ const char *pfw_clock_name(void)
     return use_counter ? "counter" : "monotonic";
 }
 
+int64_t pfw_clock_monotonic_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
+}
+
 int64_t pfw_clock_system_ns(void)
 {
     return read_ns(CLOCK_MONOTONIC) + epoch_offset_ns;

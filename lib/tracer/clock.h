@@ -34,6 +34,9 @@ const char *pfw_clock_name(void);
 /* The same clock, without a thread's state, at the price of a call to the kernel's vDSO. */
 int64_t pfw_clock_system_ns(void);
 
+/* For intervals. It needs no start. */
+int64_t pfw_clock_monotonic_ns(void);
+
 /* Makes `now` the base, and refreshes the rate. */
 void pfw_clock_rebase(struct pfw_clock *clock, struct pfw_anchor now);
 int64_t pfw_clock_read_slowly(struct pfw_clock *clock);

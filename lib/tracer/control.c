@@ -26,12 +26,12 @@ int trace_finalize(void)
 
 void trace_pause(void)
 {
-    atomic_fetch_add_explicit(&pfw_pause_depth, 1, memory_order_relaxed);
+    pfw_gate_pause();
 }
 
 void trace_resume(void)
 {
-    if (pfw_process_resume())
+    if (pfw_gate_resume())
         return;
     pfw_process_start();
     if (!pfw_is_off())

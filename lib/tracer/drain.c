@@ -1,6 +1,8 @@
 #include "tracer/drain.h"
 
+#include "tracer/environment.h"
 #include "tracer/guard.h"
+#include "tracer/summary/summary.h"
 #include "tracer/writer.h"
 
 #include <errno.h>
@@ -69,7 +71,7 @@ static char *put_open(char *out, struct pfw_thread *thread, enum pfw_drain how,
     for (uint32_t i = 0; final && thread == pfw_local.owned && i < ring->depth &&
                          out < thread->text + PFW_WRITE_BYTES;
          i++)
-        out = pfw_put_open_args(out, ring, advance->rank, i);
+        out = pfw_put_open_span(out, ring, advance->rank, i);
     return out;
 }
 
@@ -103,6 +105,14 @@ int pfw_drain(struct pfw_thread *thread, enum pfw_drain how)
 {
     pfw_snapshot_call(thread->ring, &thread->snapshot.call);
     uint32_t head = atomic_load_explicit(&thread->ring->head, memory_order_acquire);
+
+    if (pfw_summary_is_on()) {
+        pfw_summary_take(thread, head);
+        pfw_summary_drained(thread, how);
+    }
+    if (pfw_settings.summary_only)
+        return 0;
+
     int result = write_records(thread, head, how);
     bool is_full = result == -ENOSPC || result == -EFBIG || result == -EDQUOT;
 
@@ -117,6 +127,6 @@ void pfw_drain_rewind(struct pfw_thread *thread)
 
     /* In this order, a kill finds the ring empty at every step. The drain lock orders the rest. */
     atomic_store_explicit(&thread->ring->head, 0, memory_order_relaxed);
-    advance.cursor.tail = 0;
+    advance.cursor.tail = thread->summary.taken = 0;
     pfw_writer_advance(&advance);
 }

@@ -44,12 +44,19 @@ static void apply_variables(void)
     }
 
     /* The program may change its environment later. */
-    const char **strings[] = {&pfw_settings.dir,     &pfw_settings.journal_dir,
-                              &pfw_settings.ranks,   &pfw_settings.include,
-                              &pfw_settings.exclude, &pfw_settings.run_id};
+    const char **strings[] = {&pfw_settings.dir,      &pfw_settings.journal_dir,
+                              &pfw_settings.ranks,    &pfw_settings.include,
+                              &pfw_settings.exclude,  &pfw_settings.run_id,
+                              &pfw_settings.triggers, &pfw_settings.summary_regions};
     for (size_t i = 0; i < PFW_COUNT_OF(strings); i++)
         if (*strings[i])
             *strings[i] = strdup(*strings[i]);
+
+    /* Else the setting would give nothing at all. */
+    if (pfw_settings.summary == PFW_SUMMARY_UNSET)
+        pfw_settings.summary = pfw_settings.summary_only && !pfw_settings.summary_every
+                                   ? PFW_SUMMARY_RANK_0
+                                   : PFW_SUMMARY_OFF;
 }
 
 static bool settings_give_rank(void)

@@ -1,7 +1,9 @@
 #include "tracer/events.h"
 
 #include "format/rank_file.h"
+#include "tracer/calls.h"
 #include "tracer/record.h"
+#include "tracer/summary/prompt.h"
 #include "tracer/warn.h"
 
 #include <inttypes.h>
@@ -63,6 +65,10 @@ static void record(struct pfw_thread *thread, const char *function,
         return;
 
     bool complete = event->kind == PFW_RECORD_COMPLETE;
+    bool is_summed = pfw_summary_is_on() && (complete || event->kind == PFW_RECORD_COUNTER);
+    if (PFW_UNLIKELY(is_summed) && complete)
+        pfw_calls_end_poll_run(thread);
+
     int64_t time_ns = complete ? event->start_ns : pfw_clock_read(&thread->clock);
     size_t size_bytes = complete ? sizeof(struct pfw_complete_record) : sizeof(struct pfw_record);
     void *place = pfw_reserve(thread, size_bytes + (event->arg_count ? PFW_ARGS_LIMIT : 0));
@@ -73,6 +79,8 @@ static void record(struct pfw_thread *thread, const char *function,
     if (event->arg_count)
         size_bytes += pack_args(function, event, (char *)place + size_bytes);
     pfw_publish(thread->ring, place, event->kind, offset, time_ns, size_bytes);
+    if (PFW_UNLIKELY(is_summed))
+        pfw_summary_count(thread, offset);
 }
 
 void pfw_record_event(const char *function, const struct pfw_whole_event *event)

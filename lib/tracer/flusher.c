@@ -1,6 +1,8 @@
 #include "tracer/flusher.h"
 
 #include "format/kernel.h"
+#include "tracer/environment.h"
+#include "tracer/sampler.h"
 #include "tracer/warn.h"
 
 #include <limits.h>
@@ -31,11 +33,32 @@ static void wake(atomic_int *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
+/* Sleeps until a tick is due, or a signal asks for one, and takes the samples that fall between. */
+static void await_tick(int64_t *until_sample_ns)
+{
+    for (int64_t left_ns = TICK_NS; left_ns > 0 && !pending_signal;) {
+        int64_t nap_ns = left_ns < *until_sample_ns ? left_ns : *until_sample_ns;
+
+        sleep_while(&pending_signal, 0, (long)nap_ns);
+        left_ns -= nap_ns;
+        *until_sample_ns -= nap_ns;
+        if (*until_sample_ns == 0) {
+            *until_sample_ns = pfw_settings.sample_ns;
+            if (!pending_signal)
+                pfw_sampler_take(false);
+        }
+    }
+}
+
 static void *keep_flushing(void *unused)
 {
+    int64_t until_sample_ns = pfw_settings.sample_ns ? pfw_settings.sample_ns : INT64_MAX;
+
     pthread_setname_np(pthread_self(), "pfwtrace");
+    if (pfw_settings.sample_ns)
+        pfw_sampler_take(true);
     for (bool goes_on = true; goes_on;) {
-        sleep_while(&pending_signal, 0, TICK_NS);
+        await_tick(&until_sample_ns);
         int signal_number = atomic_exchange(&pending_signal, 0);
         goes_on = on_tick(signal_number);
         if (signal_number) {

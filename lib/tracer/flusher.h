@@ -1,4 +1,4 @@
-/* The thread that keeps the rank file less than a second behind. It blocks all signals. */
+/* The thread that keeps the rank file less than a second behind, and samples. It blocks signals. */
 #ifndef PFW_TRACER_FLUSHER_H
 #define PFW_TRACER_FLUSHER_H
 

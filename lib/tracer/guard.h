@@ -16,6 +16,7 @@ struct pfw_local {
     struct pfw_thread *ready; /* `owned`, but NULL during a call, which turns re-entry away */
     struct pfw_thread *owned;
     int guard_depth;
+    int open_triggers;
 };
 
 extern _Thread_local struct pfw_local pfw_local __attribute__((tls_model("initial-exec")));

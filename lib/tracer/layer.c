@@ -1,6 +1,7 @@
 #include "tracer/layer.h"
 
 #include "format/rank_file.h"
+#include "tracer/binding.h"
 #include "tracer/environment.h"
 #include "tracer/events.h"
 #include "tracer/record.h"
@@ -19,7 +20,12 @@ const struct pfw_settings *pfwtrace_layer_start(void)
 
 void pfwtrace_layer_set_rank(int rank, int size)
 {
-    pfw_process_set_rank(rank, size);
+    pfw_process_set_rank(rank, size, true);
+}
+
+void pfwtrace_layer_suggest_rank(int rank, int size)
+{
+    pfw_process_set_rank(rank, size, false);
 }
 
 void pfwtrace_layer_finalizing(void)
@@ -41,9 +47,9 @@ void pfwtrace_layer_pause(bool paused)
     if (atomic_exchange(&is_paused, paused) == paused)
         return;
     if (paused)
-        atomic_fetch_add_explicit(&pfw_pause_depth, 1, memory_order_relaxed);
+        pfw_gate_pause();
     else
-        pfw_process_resume();
+        pfw_gate_resume();
 }
 
 void pfwtrace_layer_warn(const char *message)

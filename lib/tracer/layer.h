@@ -55,4 +55,10 @@ struct pfw_layer_call {
 PFW_EXPORT void pfwtrace_layer_begin(struct pfw_layer_call *call);
 PFW_EXPORT void pfwtrace_layer_end(const struct pfw_layer_call *call);
 
+/* The hooks of -finstrument-functions, which the preload also has, to pass them on. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+PFW_EXPORT void __cyg_profile_func_enter(void *address, void *call_site);
+PFW_EXPORT void __cyg_profile_func_exit(void *address, void *call_site);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 #endif

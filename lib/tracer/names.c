@@ -27,8 +27,9 @@ static bool has_parts(const struct pfw_name *name, const struct pfw_name_parts *
     struct pfw_text file = {name->text + name->file_offset,
                             name->json_offset - name->file_offset - 1u};
 
-    return name->line == parts->line && pfw_text_equal(text, parts->name) &&
-           pfw_text_equal(cat, parts->cat) && pfw_text_equal(file, parts->file);
+    return name->line == parts->line && name->style == parts->style &&
+           pfw_text_equal(text, parts->name) && pfw_text_equal(cat, parts->cat) &&
+           pfw_text_equal(file, parts->file);
 }
 
 static void add_to_index(struct pfw_thread *thread, uint32_t offset)
@@ -88,6 +89,8 @@ static PFW_COLD void keep_only_open_names(struct pfw_thread *thread)
     memset(thread->names_by_address, 0, sizeof thread->names_by_address);
     memset(thread->names_by_content, 0, sizeof thread->names_by_content);
     memset(thread->names_by_function, 0, sizeof thread->names_by_function);
+    memset(thread->names_by_code, 0, sizeof thread->names_by_code);
+    memset(thread->summary.regions, 0, sizeof thread->summary.regions);
 
     plan_moves(ring);
     for (uint32_t i = 0; i < ring->depth; i++)
@@ -130,11 +133,11 @@ static uint32_t add(struct pfw_thread *thread, const struct pfw_name_parts *part
 }
 
 uint32_t pfw_names_intern(struct pfw_thread *thread, const char *name, const char *cat,
-                          const char *file, int line)
+                          const char *file, int line, enum pfw_span_style style)
 {
     struct pfw_name_parts parts = {pfw_text_cut(name, PFW_NAME_LIMIT),
                                    pfw_text_cut(cat, PFW_NAME_LIMIT),
-                                   pfw_text_cut(file ? file : "", PFW_NAME_LIMIT), line};
+                                   pfw_text_cut(file ? file : "", PFW_NAME_LIMIT), line, style};
     uint32_t hash = hash_of(&parts);
 
     for (uint32_t slot = hash; thread->names_by_content[slot % PFW_CONTENT_SLOTS]; slot++) {

@@ -12,7 +12,7 @@
 #define PFW_NO_NAME UINT32_MAX
 
 uint32_t pfw_names_intern(struct pfw_thread *thread, const char *name, const char *cat,
-                          const char *file, int line);
+                          const char *file, int line, enum pfw_span_style style);
 
 /*
  * Returns an offset into the ring's names. `file` may be NULL. This may start a new lap and move
@@ -35,7 +35,7 @@ PFW_HOT_INLINE uint32_t pfw_names_find(struct pfw_thread *thread, const char *na
             return *hint - 1;
     }
 
-    uint32_t offset = pfw_names_intern(thread, name, cat, file, line);
+    uint32_t offset = pfw_names_intern(thread, name, cat, file, line, PFW_SPAN_MARKED);
     *hint = offset == PFW_NO_NAME ? 0 : offset + 1;
     return offset;
 }

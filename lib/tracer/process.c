@@ -1,14 +1,18 @@
 #include "tracer/process.h"
 
 #include "format/values.h"
+#include "tracer/debug_info.h"
 #include "tracer/environment.h"
 #include "tracer/events.h"
 #include "tracer/files.h"
 #include "tracer/flusher.h"
+#include "tracer/gate.h"
 #include "tracer/guard.h"
 #include "tracer/logdir.h"
 #include "tracer/packing.h"
 #include "tracer/signals.h"
+#include "tracer/summary/summary.h"
+#include "tracer/triggers.h"
 #include "tracer/warn.h"
 #include "tracer/writer.h"
 
@@ -18,9 +22,8 @@
 #include <unistd.h>
 
 int pfwtrace_switched_off;
-atomic_int pfw_pause_depth;
 
-/* Locks are taken in this order: this one, a thread's drain lock, the writer's. */
+/* Locks are taken in this order: this one, a thread's drain lock, the summary's, the writer's. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool started;
 static bool opened; /* the first event has come, and with it the attempt to make a file */
@@ -80,6 +83,13 @@ static bool rank_is_settled(void)
     return !expects_mpi || destination.identity.source != PFW_RANK_ASSUMED;
 }
 
+static bool prints_profile_at_exit(void)
+{
+    return pfw_settings.summary == PFW_SUMMARY_ALL ||
+           (pfw_settings.summary == PFW_SUMMARY_RANK_0 && destination.identity.rank == 0 &&
+            own_pid == loading_pid);
+}
+
 /* Decides, from the rank, whether this process records and which file name it may take. */
 static void apply_rank(void)
 {
@@ -91,6 +101,8 @@ static void apply_rank(void)
     __atomic_store_n(&pfwtrace_switched_off, exiting || !pfw_settings.enable || !recorded,
                      __ATOMIC_RELAXED);
     pfw_warn_set_rank(destination.identity.rank);
+    if (!pfw_summary_is_on() && (prints_profile_at_exit() || pfw_settings.summary_every))
+        pfw_threads_summarize();
     if (!recorded && pfw_settings.enable && destination.identity.rank == 0 &&
         pfw_rank_list_lowest(pfw_settings.ranks) >= destination.identity.size)
         PFW_WARN_ONCE("nothing is recorded: PFWTRACE_RANKS=%.200s names none of the job's %d ranks",
@@ -105,6 +117,9 @@ static void on_thread_exit(void *state)
     /* Go round once more, so that other destructors can still close this thread's spans. */
     if (thread->exit_rounds++ == 0 && pthread_setspecific(exit_key, thread) == 0)
         return;
+
+    while (pfw_gate_leave_trigger())
+        continue;
 
     /* The kernel may give its id to another thread. */
     pfw_record_event(__func__, &(struct pfw_whole_event){.kind = PFW_RECORD_META,
@@ -128,6 +143,7 @@ static void before_fork(void)
     fork_guard = guard;
     forking_inside_spans =
         pfw_process_inherited_spans() || (pfw_local.owned && pfw_local.owned->ring->depth > 0);
+    pfw_summary_before_fork();
     pfw_writer_before_fork();
 }
 
@@ -136,6 +152,7 @@ static void after_fork_in_parent(void)
     struct pfw_guard guard = fork_guard;
 
     pfw_writer_after_fork(false);
+    pfw_summary_after_fork(false);
     leave(&guard);
 }
 
@@ -149,7 +166,10 @@ static void after_fork_in_child(void)
         pthread_setspecific(exit_key, NULL);
     pfw_threads_forget();
     pfw_flusher_forget();
+    pfw_debug_info_forget();
+    pfw_gate_after_fork();
     pfw_writer_after_fork(true);
+    pfw_summary_after_fork(true);
 
     own_pid = getpid();
     opened = false;
@@ -184,6 +204,7 @@ static void start_locked(void)
     if (pfw_settings.enable) {
         has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+        pfw_triggers_start();
     }
     started = true;
 }
@@ -214,7 +235,9 @@ static bool on_tick(int signal_number)
     enter(&guard);
     if (!pfw_is_off())
         flush_locked(signal_number);
-    bool goes_on = !pfw_is_off() && (pfw_threads_live() > 0 || !pfw_main_thread_is_gone());
+    size_t own_threads = pfw_local.owned ? 1 : 0; /* for its samples */
+    bool goes_on =
+        !pfw_is_off() && (pfw_threads_live() > own_threads || !pfw_main_thread_is_gone());
     if (!goes_on)
         pfw_flusher_forget();
     leave(&guard);
@@ -248,7 +271,7 @@ static struct pfw_thread *attach_locked(void)
     }
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
-    if (thread->journal_index == PFW_NO_RING && !catches_signals)
+    if (thread->journal_index == PFW_NO_RING && !catches_signals && !pfw_settings.summary_only)
         catch_signals();
     return thread;
 }
@@ -269,14 +292,14 @@ struct pfw_thread *pfw_process_attach_thread(void)
     return pfw_local.owned;
 }
 
-bool pfw_process_resume(void)
+void pfw_process_summarize(void)
 {
-    int depth = atomic_load_explicit(&pfw_pause_depth, memory_order_relaxed);
+    struct pfw_guard guard;
 
-    while (depth > 0)
-        if (atomic_compare_exchange_weak(&pfw_pause_depth, &depth, depth - 1))
-            return true;
-    return false;
+    enter(&guard);
+    if (!exiting)
+        pfw_threads_summarize();
+    leave(&guard);
 }
 
 void pfw_process_expect_mpi(void)
@@ -303,14 +326,15 @@ static void follow_rank(void)
                       strerror(-result));
 }
 
-void pfw_process_set_rank(int rank, int size)
+void pfw_process_set_rank(int rank, int size, bool by_layer)
 {
     struct pfw_identity *identity = &destination.identity;
     struct pfw_guard guard;
 
     enter(&guard);
     start_locked();
-    if (identity->source != PFW_RANK_FROM_SETTINGS) {
+    /* A worker of torchrun that merely imports mpi4py is alone in its MPI_COMM_WORLD. */
+    if (identity->source != PFW_RANK_FROM_SETTINGS && (by_layer || size > 1)) {
         bool news = !rank_is_settled() || identity->rank != rank || identity->size != size;
         identity->rank = rank;
         identity->size = size;
@@ -319,7 +343,8 @@ void pfw_process_set_rank(int rank, int size)
             follow_rank();
     }
     mpi_has_started = true;
-    owes_finalize = true;
+    if (by_layer)
+        owes_finalize = true;
     if (catches_signals)
         catch_signals();
     leave(&guard);
@@ -357,7 +382,7 @@ int pfw_process_set_logdir(const char *dir)
 
     enter(&guard);
     start_locked();
-    int result = pfw_is_off() ? 0 : set_logdir_locked(dir);
+    int result = pfw_is_off() || pfw_settings.summary_only ? 0 : set_logdir_locked(dir);
     if (result < 0)
         PFW_WARN_ONCE("trace_set_logdir cannot use \"%.300s\": %s; the trace stays in %s",
                       dir ? dir : "(null)", strerror(-result), destination.dir);
@@ -391,8 +416,8 @@ static bool started_from_terminal(void)
 /* The files are hidden, so a person is told where they are. A batch job's log stays as it was. */
 static void say_where(void)
 {
-    if (destination.identity.rank == 0 && destination.as_main && pfw_settings.notice != PFW_OFF &&
-        (pfw_settings.notice == PFW_ON || started_from_terminal()))
+    if (pfw_settings.notice == PFW_ON ||
+        (pfw_settings.notice == PFW_AUTO && started_from_terminal()))
         pfw_warn("the trace is in %s, as .trace-*-of-%d.pfw; `pfwtrace merge` joins the files",
                  destination.dir, destination.identity.size);
 }
@@ -421,8 +446,13 @@ __attribute__((destructor)) static void on_exit_of_process(void)
         if (owes_finalize)
             pfw_threads_beat(PFW_EXITED_EARLY);
         pfw_threads_drain(PFW_DRAIN_FINAL);
-        if (pfw_writer_close(!owes_finalize) == 0)
-            say_where();
+        bool is_written = pfw_writer_close(!owes_finalize) == 0 && !pfw_settings.summary_only;
+        pfw_summary_print_at_exit(prints_profile_at_exit());
+        if (destination.identity.rank == 0 && destination.as_main) {
+            pfw_triggers_warn_if_none_named();
+            if (is_written)
+                say_where();
+        }
     }
     leave(&guard);
 }

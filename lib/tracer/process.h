@@ -10,21 +10,11 @@
 
 #include <pfwtrace/trace.h>
 
-/* Both are read relaxed: a call that races with a change may go either way. */
-extern atomic_int pfw_pause_depth __attribute__((visibility("hidden")));
-
+/* Read relaxed: a call that races with a change may go either way. */
 PFW_HOT_INLINE bool pfw_is_off(void)
 {
     return !PFWTRACE_IS_ON();
 }
-
-PFW_HOT_INLINE bool pfw_is_paused(void)
-{
-    return atomic_load_explicit(&pfw_pause_depth, memory_order_relaxed) > 0;
-}
-
-/* Undoes one pause. Returns false if there is none. */
-bool pfw_process_resume(void);
 
 /* Reads the settings, unless that has been done. */
 void pfw_process_start(void);
@@ -37,8 +27,13 @@ bool pfw_process_inherited_spans(void);
 
 /* The MPI layer is loaded, so a rank that no launcher gave is only a guess until MPI_Init. */
 void pfw_process_expect_mpi(void);
-void pfw_process_set_rank(int rank, int size);
 void pfw_process_end_mpi(void);
+
+/* Only the layer will also tell of MPI_Finalize. */
+void pfw_process_set_rank(int rank, int size, bool by_layer);
+
+/* Switches summaries on, and brings them up to date with all threads. */
+void pfw_process_summarize(void);
 
 /* Each returns 0 or -errno. */
 int pfw_process_set_logdir(const char *dir);

@@ -5,6 +5,7 @@
 #ifndef PFW_TRACER_RECORD_H
 #define PFW_TRACER_RECORD_H
 
+#include "tracer/gate.h"
 #include "tracer/guard.h"
 #include "tracer/names.h"
 #include "tracer/process.h"
@@ -48,7 +49,7 @@ PFW_HOT_INLINE int64_t pfw_now_ns(void)
 
 PFW_HOT_INLINE bool pfw_is_recorded(const struct pfw_thread *thread, uint32_t name)
 {
-    return pfw_ring_name(thread->ring, name)->wanted && !pfw_is_paused();
+    return pfw_ring_name(thread->ring, name)->wanted && !pfw_gate_is_shut();
 }
 
 /* Room for a record of at most this size. */

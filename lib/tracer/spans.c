@@ -1,11 +1,15 @@
 /* The API for spans that open and close, and for their arguments. */
+#include "tracer/spans.h"
+
 #include "format/rank_file.h"
+#include "tracer/calls.h"
+#include "tracer/environment.h"
 #include "tracer/record.h"
+#include "tracer/summary/prompt.h"
 #include "tracer/warn.h"
 
 #include <pfwtrace/trace.h>
 
-#define NO_TOKEN 0
 #define UNTRACKED_TOKEN INT64_MIN
 
 /* A forked child that leaves its parent's spans on the way to exec is not given a file for that. */
@@ -23,33 +27,62 @@ PFW_HOT_INLINE void set_frame(struct pfw_frame *frame, struct pfw_frame value)
     PFW_SHOW(frame->token, value.token);
 }
 
+PFW_HOT_INLINE bool has_room(const struct pfw_thread *thread)
+{
+    return thread->ring->depth < PFW_DEPTH_LIMIT && thread->untracked_depth == 0;
+}
+
+PFW_HOT_INLINE int64_t record_begin(struct pfw_thread *thread, uint32_t name)
+{
+    /* The clock comes last, so that a drain does not count towards this span. */
+    struct pfw_record *record = pfw_reserve(thread, sizeof *record);
+    int64_t start_ns = pfw_clock_read(&thread->clock);
+
+    pfw_publish(thread->ring, record, PFW_RECORD_BEGIN, name, start_ns, sizeof *record);
+    return start_ns;
+}
+
+PFW_HOT_INLINE int64_t push_frame(struct pfw_ring *ring, uint32_t name, int64_t token)
+{
+    uint32_t depth = ring->depth;
+
+    set_frame(&ring->frames[depth], (struct pfw_frame){name, ring->open_args_bytes, token});
+    PFW_SHOW(ring->depth, depth + 1);
+    return token;
+}
+
 /* A span that is filtered out or paused gets a frame too, so that its end finds it. */
 PFW_HOT_INLINE int64_t open_span(struct pfw_thread *thread, const char *name, const char *cat,
                                  const char *file, int line)
 {
-    struct pfw_ring *ring = thread->ring;
-    bool has_room = ring->depth < PFW_DEPTH_LIMIT && thread->untracked_depth == 0;
-    uint32_t offset = PFW_LIKELY(has_room)
+    uint32_t offset = PFW_LIKELY(has_room(thread))
                           ? pfw_names_find(thread, name, cat ? cat : PFW_DEFAULT_CAT, file, line)
                           : PFW_NO_NAME;
-    int64_t token;
 
     if (PFW_UNLIKELY(offset == PFW_NO_NAME)) {
         thread->untracked_depth++;
         pfw_event_did_not_fit();
         return UNTRACKED_TOKEN;
     }
-    if (PFW_LIKELY(pfw_is_recorded(thread, offset))) {
-        /* The clock comes last, so that a drain does not count towards this span. */
-        struct pfw_record *record = pfw_reserve(thread, sizeof *record);
-        token = pfw_clock_read(&thread->clock);
-        pfw_publish(ring, record, PFW_RECORD_BEGIN, offset, token, sizeof *record);
-    } else {
-        token = --thread->last_unrecorded_token;
+    return push_frame(thread->ring, offset,
+                      PFW_LIKELY(pfw_is_recorded(thread, offset))
+                          ? record_begin(thread, offset)
+                          : --thread->last_unrecorded_token);
+}
+
+int64_t pfw_span_open(struct pfw_thread *thread, uint32_t name)
+{
+    if (name == PFW_NO_NAME || !has_room(thread)) {
+        pfw_event_did_not_fit();
+        return PFW_NO_TOKEN;
     }
-    set_frame(&ring->frames[ring->depth], (struct pfw_frame){offset, ring->open_args_bytes, token});
-    PFW_SHOW(ring->depth, ring->depth + 1);
-    return token;
+
+    const struct pfw_name *known = pfw_ring_name(thread->ring, name);
+    if (!pfw_is_recorded(thread, name)) /* its arguments must not go to the span around it */
+        return push_frame(thread->ring, name, --thread->last_unrecorded_token);
+    return push_frame(thread->ring, name,
+                      pfw_name_is_held(known) ? pfw_clock_read(&thread->clock)
+                                              : record_begin(thread, name));
 }
 
 void trace_begin(const char *name, const char *cat)
@@ -65,10 +98,33 @@ int64_t trace_scope_begin(const char *name, const char *cat, const char *file, i
 {
     struct pfw_thread *thread = pfw_enter();
     if (!thread)
-        return NO_TOKEN;
+        return PFW_NO_TOKEN;
     int64_t token = open_span(thread, pfw_string_for("TRACE_SCOPE", name), cat, file, line);
     pfw_leave(thread);
     return token;
+}
+
+/* Returns false if the span turns out too short to be recorded. */
+static bool record_end(struct pfw_thread *thread, struct pfw_frame frame, const char *args,
+                       uint32_t args_bytes)
+{
+    const struct pfw_name *name = pfw_ring_name(thread->ring, frame.name);
+    bool held = pfw_name_is_held(name);
+    int64_t end_ns = pfw_clock_read(&thread->clock);
+
+    if (name->style == PFW_SPAN_LONG_CALL && end_ns - frame.token < pfw_settings.function_min_ns)
+        return false;
+    if (pfw_summary_is_on())
+        pfw_calls_end_poll_run(thread); /* a table may be printed, so it cannot come later */
+
+    size_t fixed_bytes = held ? sizeof(struct pfw_complete_record) : sizeof(struct pfw_record);
+    void *record = pfw_reserve(thread, fixed_bytes + args_bytes);
+    if (held)
+        ((struct pfw_complete_record *)record)->dur_ns = end_ns - frame.token;
+    memcpy((char *)record + fixed_bytes, args, args_bytes);
+    pfw_publish(thread->ring, record, held ? PFW_RECORD_COMPLETE : PFW_RECORD_END, frame.name,
+                held ? frame.token : end_ns, fixed_bytes + args_bytes);
+    return true;
 }
 
 /* Closes any open span, also one with arguments or with others still open inside it. */
@@ -81,12 +137,8 @@ static void close_any_span(struct pfw_thread *thread, uint32_t index)
     uint32_t args_bytes = args_end - frame.args_offset;
     char *args = ring->open_args + frame.args_offset;
 
-    if (frame.token > 0) {
-        int64_t end_ns = pfw_clock_read(&thread->clock);
-        struct pfw_record *record = pfw_reserve(thread, sizeof *record + args_bytes);
-        memcpy(record + 1, args, args_bytes);
-        pfw_publish(ring, record, PFW_RECORD_END, frame.name, end_ns, sizeof *record + args_bytes);
-    }
+    bool is_recorded = frame.token > 0 && record_end(thread, frame, args, args_bytes);
+    uint32_t name = frame.name;
 
     memmove(args, args + args_bytes, ring->open_args_bytes - args_end);
     ring->open_args_bytes -= args_bytes;
@@ -96,14 +148,18 @@ static void close_any_span(struct pfw_thread *thread, uint32_t index)
         set_frame(&ring->frames[index], frame);
     }
     PFW_SHOW(ring->depth, index);
+    if (is_recorded && pfw_summary_is_on())
+        pfw_summary_count(thread, name);
 }
 
+/* Unless it is held. */
 PFW_HOT_INLINE void close_innermost_span(struct pfw_thread *thread)
 {
     struct pfw_ring *ring = thread->ring;
     const struct pfw_frame *frame = &ring->frames[ring->depth - 1];
 
-    if (PFW_UNLIKELY(frame->token < 0 || frame->args_offset != ring->open_args_bytes)) {
+    if (PFW_UNLIKELY(frame->token < 0 || frame->args_offset != ring->open_args_bytes ||
+                     pfw_summary_is_on())) {
         close_any_span(thread, ring->depth - 1);
         return;
     }
@@ -113,12 +169,18 @@ PFW_HOT_INLINE void close_innermost_span(struct pfw_thread *thread)
     PFW_SHOW(ring->depth, ring->depth - 1);
 }
 
+PFW_HOT_INLINE bool is_ended_by(const struct pfw_ring *ring, uint32_t index, const char *name)
+{
+    const struct pfw_name *known = pfw_ring_name(ring, ring->frames[index].name);
+    return known->style == PFW_SPAN_MARKED && (!name || pfw_name_is(known, name));
+}
+
 static PFW_COLD void close_outer_span_by_name(struct pfw_thread *thread, const char *name)
 {
     const struct pfw_ring *ring = thread->ring;
 
-    for (uint32_t index = name ? ring->depth : 0; index-- > 0;) {
-        if (pfw_name_is(pfw_ring_name(ring, ring->frames[index].name), name)) {
+    for (uint32_t index = ring->depth; index-- > 0;) {
+        if (is_ended_by(ring, index, name)) {
             close_any_span(thread, index);
             return;
         }
@@ -138,8 +200,7 @@ void trace_end(const char *name, const char *cat)
     const struct pfw_ring *ring = thread->ring;
     if (PFW_UNLIKELY(thread->untracked_depth > 0))
         thread->untracked_depth--;
-    else if (PFW_LIKELY(ring->depth > 0) &&
-             (!name || pfw_name_is(pfw_ring_name(ring, ring->frames[ring->depth - 1].name), name)))
+    else if (PFW_LIKELY(ring->depth > 0 && is_ended_by(ring, ring->depth - 1, name)))
         close_innermost_span(thread);
     else
         close_outer_span_by_name(thread, name);
@@ -147,7 +208,7 @@ void trace_end(const char *name, const char *cat)
 }
 
 /* Finds nothing if trace_end has closed the span already, which is no mistake. */
-static PFW_COLD void close_outer_span_by_token(struct pfw_thread *thread, int64_t token)
+static void close_any_span_by_token(struct pfw_thread *thread, int64_t token)
 {
     if (token == UNTRACKED_TOKEN && thread->untracked_depth > 0)
         thread->untracked_depth--;
@@ -159,17 +220,29 @@ static PFW_COLD void close_outer_span_by_token(struct pfw_thread *thread, int64_
     }
 }
 
-void trace_scope_end(int64_t token)
+PFW_HOT_INLINE void close_by_token(struct pfw_thread *thread, int64_t token)
 {
-    struct pfw_thread *thread = token == NO_TOKEN ? NULL : enter_open_span();
-    if (!thread)
-        return;
-
     const struct pfw_ring *ring = thread->ring;
-    if (PFW_LIKELY(ring->depth > 0 && ring->frames[ring->depth - 1].token == token))
+    uint32_t depth = ring->depth;
+
+    if (PFW_LIKELY(depth > 0 && ring->frames[depth - 1].token == token &&
+                   !pfw_name_is_held(pfw_ring_name(ring, ring->frames[depth - 1].name))))
         close_innermost_span(thread);
     else
-        close_outer_span_by_token(thread, token);
+        close_any_span_by_token(thread, token);
+}
+
+void pfw_span_close(struct pfw_thread *thread, int64_t token)
+{
+    close_by_token(thread, token);
+}
+
+void trace_scope_end(int64_t token)
+{
+    struct pfw_thread *thread = token == PFW_NO_TOKEN ? NULL : enter_open_span();
+    if (!thread)
+        return;
+    close_by_token(thread, token);
     pfw_leave(thread);
 }
 

@@ -3,6 +3,8 @@
 #include "tracer/drain.h"
 #include "tracer/environment.h"
 #include "tracer/guard.h"
+#include "tracer/pages.h"
+#include "tracer/summary/summary.h"
 #include "tracer/writer.h"
 
 #include <sys/mman.h>
@@ -14,13 +16,6 @@ static struct pfw_thread **last_link = &all_threads;
 static size_t live_count;
 static struct pfw_thread *unused_threads;
 
-/* Not malloc: this may run in a signal handler, and pages that are never touched cost nothing. */
-static void *map_zeros(size_t bytes)
-{
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 static size_t ring_bytes(void)
 {
     return sizeof(struct pfw_ring) + pfw_settings.buffer_bytes;
@@ -28,12 +23,12 @@ static size_t ring_bytes(void)
 
 static struct pfw_thread *create_thread(void)
 {
-    struct pfw_thread *thread = map_zeros(sizeof *thread);
+    struct pfw_thread *thread = pfw_pages_map(sizeof *thread);
     if (!thread)
         return NULL;
     thread->ring = pfw_writer_add_ring(ring_bytes(), &thread->journal_index);
     if (!thread->ring)
-        thread->ring = map_zeros(ring_bytes());
+        thread->ring = pfw_pages_map(ring_bytes());
     if (!thread->ring) {
         munmap(thread, sizeof *thread);
         return NULL;
@@ -56,6 +51,7 @@ struct pfw_thread *pfw_thread_acquire(void)
 
     /* The names and the clock's rate stay: the next thread most likely runs the same code. */
     thread->untracked_depth = 0;
+    thread->call_depth = 0;
     thread->exit_rounds = 0;
     thread->ring->tid = (int32_t)syscall(SYS_gettid);
     return thread;
@@ -84,6 +80,23 @@ int pfw_threads_drain(enum pfw_drain how)
             first_error = result;
     }
     return first_error;
+}
+
+void pfw_thread_summarize(struct pfw_thread *thread)
+{
+    pthread_mutex_lock(&thread->drain_lock);
+    if (pfw_summary_is_on())
+        pfw_summary_take(thread, atomic_load_explicit(&thread->ring->head, memory_order_acquire));
+    else
+        pfw_summary_start_here(thread);
+    pthread_mutex_unlock(&thread->drain_lock);
+}
+
+void pfw_threads_summarize(void)
+{
+    for (struct pfw_thread *thread = all_threads; thread; thread = thread->next)
+        pfw_thread_summarize(thread);
+    pfw_summary_on = true;
 }
 
 size_t pfw_threads_live(void)

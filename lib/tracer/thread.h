@@ -9,12 +9,24 @@
 #include "format/heartbeat.h"
 #include "tracer/clock.h"
 #include "tracer/layer.h"
+#include "tracer/summary/state.h"
 
 #include <pthread.h>
 
 #define PFW_WRITE_BYTES (256u << 10)
 #define PFW_ADDRESS_SLOT_BITS 10
 #define PFW_CONTENT_SLOTS 8192 /* more than the smallest names could fill */
+#define PFW_CODE_SLOTS 4096
+
+struct pfw_code_name {
+    const void *address;
+    uint32_t name;
+};
+
+struct pfw_running_call {
+    const void *key;
+    int64_t token; /* of its span, if it has one */
+};
 
 struct pfw_thread {
     /* Only the owning thread touches these. */
@@ -27,6 +39,10 @@ struct pfw_thread {
     uint32_t names_by_address[1 << PFW_ADDRESS_SLOT_BITS];
     uint32_t names_by_content[PFW_CONTENT_SLOTS];
     uint32_t names_by_function[PFW_LAYER_FUNCTIONS];
+    /* For the hooks on functions. */
+    struct pfw_code_name names_by_code[PFW_CODE_SLOTS];
+    uint64_t call_depth;
+    struct pfw_running_call calls[PFW_DEPTH_LIMIT];
 
     /* Under the process's lock. */
     struct pfw_thread *next;
@@ -35,6 +51,7 @@ struct pfw_thread {
 
     /* Held to move the ring's tail, to use `text`, and to change names that records refer to. */
     pthread_mutex_t drain_lock;
+    struct pfw_thread_summary summary;
     struct pfw_snapshot snapshot;
     char text[PFW_WRITE_BYTES + PFW_LINE_BYTES];
 };
@@ -57,10 +74,16 @@ int pfw_threads_drain(enum pfw_drain how);
 /* Gives the writer a new heartbeat. The signal is the one that the process is dying of, or 0. */
 void pfw_threads_beat(int signal_number);
 
+/* As pfw_process_summarize. */
+void pfw_threads_summarize(void);
+
 size_t pfw_threads_live(void);
 
 /* In a forked child: lets go of the parent's rings without writing them. */
 void pfw_threads_forget(void);
+
+/* Needs only a guard: brings summaries up to date with this thread. */
+void pfw_thread_summarize(struct pfw_thread *thread);
 
 /* For the owner, with no guard or lock: writes out the ring and starts its next lap. */
 PFW_COLD void pfw_thread_start_lap(struct pfw_thread *thread, enum pfw_drain how);

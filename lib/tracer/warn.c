@@ -16,6 +16,11 @@ void pfw_warn_set_rank(int rank)
     own_rank = rank;
 }
 
+int pfw_warn_rank(void)
+{
+    return own_rank;
+}
+
 void pfw_warn(const char *format, ...)
 {
     struct pfw_guard guard;

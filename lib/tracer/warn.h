@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 void pfw_warn_set_rank(int rank);
+int pfw_warn_rank(void);
 PFW_COLD PFW_PRINTF(1) void pfw_warn(const char *format, ...);
 
 /* For a mistake that a loop could repeat a billion times. */

@@ -2,6 +2,7 @@
 
 #include "format/heartbeat.h"
 #include "tracer/clock.h"
+#include "tracer/environment.h"
 #include "tracer/journal.h"
 #include "tracer/packing.h"
 #include "tracer/warn.h"
@@ -44,6 +45,10 @@ static void commit_file(void)
 
 void pfw_writer_open(const struct pfw_destination *destination)
 {
+    if (pfw_settings.summary_only) {
+        pfw_writer_discard();
+        return;
+    }
     pthread_mutex_lock(&lock);
     current_rank = destination->identity.rank;
     failure = pfw_trace_file_create(destination, &file);
@@ -145,7 +150,7 @@ static int move(const struct pfw_destination *destination)
 int pfw_writer_move(const struct pfw_destination *destination)
 {
     pthread_mutex_lock(&lock);
-    int result = move(destination);
+    int result = pfw_settings.summary_only ? 0 : move(destination);
     pthread_mutex_unlock(&lock);
     return result;
 }

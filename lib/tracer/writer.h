@@ -11,7 +11,7 @@
 #include "format/journal.h"
 #include "tracer/trace_file.h"
 
-/* Creates the files, and warns if it cannot. */
+/* Creates the files, unless there are to be only summaries, and warns if it cannot. */
 void pfw_writer_open(const struct pfw_destination *destination);
 
 /*

@@ -10,6 +10,9 @@ endif
 test_environment = {
   'PFW_TEST_BUILD': meson.project_build_root(),
   'PFW_TEST_MPIRUN': mpirun,
+  'PFW_TEST_PYTHON': has_python_module ? module_python.full_path() : '',
+  'PFW_TEST_FORTRAN': has_fortran ? ' '.join(fc.cmd_array()) : '',
+  'PFW_TEST_LIBDW': libdw.found() ? 'yes' : '',
   'PFW_TEST_SANITIZER': get_option('b_sanitize'),
 }
 
@@ -17,6 +20,8 @@ suites = {
   'tracer': ['api', 'compress', 'dying', 'no_harm', 'rank_files', 'settings', 'threads'],
   'mpi': ['mpi_clocks', 'mpi_groups', 'mpi_life_cycle', 'mpi_messages', 'status'],
   'bindings': ['mpi_bindings', 'run'],
+  'inside': ['summaries', 'triggers'],
+  'languages': ['fortran', 'functions', 'python'],
   'applications': ['applications'],
   'command': ['command_line', 'dialects', 'filters', 'journals', 'merge', 'merge_files', 'view'],
   'torture': ['torture'],

@@ -1,5 +1,7 @@
 """What a user gets from `meson install`."""
 
+import os
+import re
 import shutil
 from pathlib import Path
 
@@ -9,7 +11,9 @@ from support import (MPIRUN, SOURCE, mpirun, needs_mpi, not_sanitized, outline, 
 pytestmark = not_sanitized
 
 API = """begin end now_ns complete complete_args instant instant_args counter arg_int arg_double
-         arg_str thread_name set_logdir flush finalize pause resume scope_begin scope_end""".split()
+         arg_str thread_name set_logdir flush finalize pause resume scope_begin scope_end summary
+         trigger_create trigger_find trigger_arm trigger_begin trigger_end cpu_meter_create
+         cpu_meter_read cpu_meter_free""".split()
 FOR_INLINE = """begin end complete instant counter arg_int arg_double arg_str scope_begin scope_end
                 switched_off""".split()
 
@@ -39,10 +43,12 @@ def test_the_files(prefix):
 
 def test_the_exported_symbols(prefix):
     listing = run("nm", "-D", "--defined-only", prefix / "lib/libpfwtrace.so").stdout
-    public = {row.split()[2] for row in listing.splitlines()
-              if "@" in row and "PFWTRACE_PRIVATE" not in row}
-    assert public == {f"{name}@@PFWTRACE_0.1" for name in
-                      [*(f"trace_{n}" for n in API), *(f"pfwtrace_{n}" for n in FOR_INLINE)]}
+    exported = {row.split()[2] for row in listing.splitlines() if "PFWTRACE_PRIVATE" not in row}
+    module = (SOURCE / "lib/fortran/pfwtrace.f90").read_text()
+    versioned = [*(f"trace_{n}" for n in API), *(f"pfwtrace_{n}" for n in FOR_INLINE),
+                 *re.findall(r"name='(\w+)'", module)]
+    assert exported == {"PFWTRACE_0.1", "__cyg_profile_func_enter", "__cyg_profile_func_exit",
+                        *(f"{name}@@PFWTRACE_0.1" for name in versioned)}
 
 
 @pytest.mark.parametrize("name", ["lib/libpfwtrace.so", "bin/pfwtrace"])
@@ -59,6 +65,22 @@ def test_the_flags_alone_give_a_program_that_traces(prefix, options):
     run("./a.out")
     assert outline().startswith("B:main")
     run(prefix / "bin/pfwtrace", "merge", "--strict")
+
+
+@pytest.mark.skipif(not os.environ.get("PFW_TEST_FORTRAN"), reason="built without Fortran")
+def test_the_flags_alone_find_the_fortran_module(prefix):
+    run("gfortran", SOURCE / "examples/heat.f90", *flags(prefix, "pfwtrace"))
+    run("./a.out")
+    assert outline().startswith("B:diffuse E:diffuse")
+
+
+@pytest.mark.skipif(not os.environ.get("PFW_TEST_PYTHON"), reason="built without Python")
+def test_the_python_package_is_whole_and_finds_the_library(prefix):
+    (marker,) = prefix.rglob("pfwtrace/py.typed")
+    sources = {path.name for path in (SOURCE / "lib/python/pfwtrace").glob("*.py*")}
+    assert sources < {path.name for path in marker.parent.iterdir()}
+    run("python3", "-c", "import pfwtrace; pfwtrace.instant('a')", PYTHONPATH=marker.parents[1])
+    assert outline() == "i:a"
 
 
 @needs_mpi

@@ -186,6 +186,55 @@ static bool control(void)
     return true;
 }
 
+static int read_answer(void *answer)
+{
+    errno = 0;
+    return *(int *)answer;
+}
+
+/* All triggers have one condition, which "holds" sets. */
+static bool use_trigger(void)
+{
+    static int holds = 1;
+    static int64_t tokens[16];
+    static size_t depth;
+    struct trace_trigger *trigger;
+
+    if (next_is("holds")) {
+        holds = (int)integer();
+    } else if (next_is("enter")) {
+        const char *name = string(0);
+        WATCHED(trigger = trace_trigger_create(name, read_answer, &holds));
+        WATCHED(tokens[depth++] = trace_trigger_begin(trigger));
+    } else if (next_is("leave")) {
+        require(depth > 0, "no region to leave");
+        WATCHED(trace_trigger_end(tokens[--depth]));
+    } else if (next_is("arm")) {
+        const char *name = string(0);
+        WATCHED(trace_trigger_arm(trace_trigger_find(name)));
+    } else if (next_is("raise")) {
+        raise((int)integer());
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool summarize(void)
+{
+    if (next_is("summary")) {
+        const char *name = string(0);
+        const char *cat = string(1);
+        int every = (int)integer();
+        WATCHED(trace_summary(name, cat, every));
+    } else if (next_is("log")) {
+        fprintf(stderr, "log: %s\n", word());
+    } else {
+        return false;
+    }
+    return true;
+}
+
 /* The child runs the words up to "exit" or "_exit". The parent waits for it, and goes on after
  * them. */
 static void fork_child(void)
@@ -311,6 +360,13 @@ static bool call_mpi(void)
     if (next_is("mpi_init_thread"))
         return MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided) == MPI_SUCCESS &&
                provided == MPI_THREAD_MULTIPLE;
+    if (next_is("mpi_probe")) /* for a message that nobody sends */
+        return MPI_Iprobe(0, 0, MPI_COMM_WORLD, &provided, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+    if (next_is("mpi_send")) /* so many bytes, to rank 1 */
+        return MPI_Send(copies, (int)integer(), MPI_BYTE, 1, 0, MPI_COMM_WORLD) == MPI_SUCCESS;
+    if (next_is("mpi_receive"))
+        return MPI_Recv(copies, 99, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE) ==
+               MPI_SUCCESS;
     if (next_is("mpi_finalize"))
         return MPI_Finalize() == MPI_SUCCESS;
 #endif
@@ -325,7 +381,8 @@ int main(int argc, char **argv)
 {
     (void)argc;
     for (words = argv + 1; *words;)
-        require(record_one() || record_many() || control() || act() || end_somehow() || call_mpi(),
+        require(record_one() || record_many() || control() || act() || end_somehow() ||
+                    call_mpi() || use_trigger() || summarize(),
                 "a bad word");
     return 0;
 }

@@ -4,9 +4,14 @@ test_programs = [
   shared_module('file_system', 'file_system.c', override_options: ['b_sanitize=none']),
   executable('threads', 'threads.c', dependencies: [pfwtrace_dep, threads]),
   executable('clock', 'clock.c', dependencies: pfwtrace_dep),
+  executable('inside', 'inside.c', dependencies: [pfwtrace_dep, threads]),
   executable('scopes', 'scopes.c', dependencies: pfwtrace_dep),
   executable('scopes_cpp', 'scopes.cpp', dependencies: pfwtrace_dep),
 ]
+
+if has_python_module
+  test_programs += python_native
+endif
 
 if mpi.found()
   test_programs += executable(

@@ -1,0 +1,20 @@
+python_sources = [
+  '__init__.py', '_dlio.py', '_native.pyi', '_rank.py', '_spans.py', '_triggers.py', 'py.typed',
+]
+module_python.install_sources(python_sources, subdir: 'pfwtrace', pure: false)
+
+# So that the package can be imported from the build directory too.
+foreach name : python_sources
+  configure_file(input: name, output: name, copy: true)
+endforeach
+
+python_native = module_python.extension_module(
+  '_native',
+  files('calls.c', 'native.c'),
+  dependencies: [pfwtrace_dep, python_headers.as_system(), libm],
+  include_directories: internal_includes,
+  gnu_symbol_visibility: 'hidden',
+  subdir: 'pfwtrace',
+  install: true,
+  install_rpath: get_option('prefix') / get_option('libdir'),
+)

@@ -1,0 +1,34 @@
+"""Reads the tables that a program prints of itself."""
+
+import re
+from collections import namedtuple
+
+Table = namedtuple("Table", "rank pid title rows")
+Row = namedtuple("Row", "self total calls where")
+
+TITLE = re.compile(r"pfwtrace: rank (\d+), pid (\d+): (.*)")
+TIME = r"([\d.]+ \w+)"
+ROW = re.compile(rf" +(?:[\d.]+%|-) +{TIME} +{TIME} +([\d,]+) +{TIME} +{TIME}  (.*?)(?: \((\S+)\))?")
+UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
+
+
+def nanoseconds(text):
+    number, unit = text.split()
+    return round(float(number) * UNITS[unit])
+
+
+def tables(stderr):
+    """Rows are by name, in the order of printing."""
+    found = []
+    for line in stderr.splitlines():
+        if title := TITLE.fullmatch(line):
+            found.append(Table(int(title[1]), int(title[2]), title[3], {}))
+        elif row := ROW.fullmatch(line):
+            assert row[6] not in found[-1].rows
+            found[-1].rows[row[6]] = Row(nanoseconds(row[1]), nanoseconds(row[2]),
+                                         int(row[3].replace(",", "")), row[7])
+    return found
+
+
+def calls(table):
+    return {name: row.calls for name, row in table.rows.items()}
