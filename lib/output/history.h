@@ -1,4 +1,4 @@
-/* A log of runs as CSV, a row for each. docs/formats.md gives its columns. */
+/* A log of runs as CSV, a row for each. docs/compare.md gives its columns. */
 #ifndef PFW_OUTPUT_HISTORY_H
 #define PFW_OUTPUT_HISTORY_H
 

@@ -24,6 +24,8 @@ suites = {
   'languages': ['fortran', 'functions', 'python'],
   'applications': ['applications'],
   'command': ['command_line', 'dialects', 'filters', 'journals', 'merge', 'merge_files', 'view'],
+  'report': ['compare', 'report', 'waits'],
+  'page': ['page'],
   'torture': ['torture'],
   'install': ['install'],
   'shared': ['corpus', 'perfetto'],

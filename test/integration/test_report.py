@@ -143,7 +143,7 @@ def test_what_a_trace_cannot_support_is_said_and_never_zero():
 
 
 def test_a_run_that_died():
-    drive("begin outer begin inner end inner kill", status=-9)
+    drive("begin outer app begin inner app end inner kill", status=-9)
     result = report()
     assert [(r["name"], r["calls"]) for r in sorted(result["profile"], key=lambda r: r["name"])] == [
         ("inner", 1), ("outer", 1)]
