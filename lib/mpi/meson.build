@@ -62,6 +62,7 @@ preload_lib = shared_library(
   include_directories: internal_includes,
   dependencies: [libdl, threads],
   override_options: ['b_sanitize=none'],
+  build_rpath: '$ORIGIN/../tracer',
   gnu_symbol_visibility: 'hidden',
   install: true,
 )

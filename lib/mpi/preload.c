@@ -74,7 +74,8 @@ static void *load_from_beside(const char *name)
     const char *slash = dladdr(&layer, &own) ? strrchr(own.dli_fname, '/') : NULL;
     snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - own.dli_fname) : 0,
              slash ? own.dli_fname : "", name);
-    return dlopen(path, RTLD_NOW);
+    void *library = dlopen(path, RTLD_NOW);
+    return library || access(path, F_OK) == 0 ? library : dlopen(name, RTLD_NOW);
 }
 
 static void load_layer(void)
@@ -132,6 +133,7 @@ static void skip_hook(void *address, void *call_site)
 
 static PFW_COLD function_hook *load_hook(const char *name, function_hook *_Atomic *known)
 {
+    static atomic_bool has_warned;
     static _Thread_local bool is_loading __attribute__((tls_model("initial-exec")));
     int error_number = errno;
 
@@ -140,7 +142,7 @@ static PFW_COLD function_hook *load_hook(const char *name, function_hook *_Atomi
     is_loading = true;
     void *tracer = load_from_beside(PFW_TRACER_SONAME);
     void *hook = tracer ? dlsym(tracer, name) : NULL;
-    if (!hook)
+    if (!hook && !atomic_exchange(&has_warned, true))
         warn_once_a_host("pfwtrace: functions are not traced: %s\n", dlerror());
     is_loading = false;
     errno = error_number;

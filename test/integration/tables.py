@@ -7,13 +7,14 @@ Table = namedtuple("Table", "rank pid title rows")
 Row = namedtuple("Row", "self total calls where")
 
 TITLE = re.compile(r"pfwtrace: rank (\d+), pid (\d+): (.*)")
-TIME = r"([\d.]+ \w+)"
-ROW = re.compile(rf" +(?:[\d.]+%|-) +{TIME} +{TIME} +([\d,]+) +{TIME} +{TIME}  (.*?)(?: \((\S+)\))?")
+TIME = r"[\d.]+ ?[a-z]+"
+ROW = re.compile(rf" +(?:[\d.]+%|-) +(?P<self>{TIME}) +{TIME} +(?P<total>{TIME}) +{TIME}"
+                 r" +(?P<calls>[\d,]+)  (?P<name>.*?)(?: \((?P<where>\S+)\))?")
 UNITS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 
 
 def nanoseconds(text):
-    number, unit = text.split()
+    number, unit = re.fullmatch(r"([\d.]+) ?(\w+)", text).groups()
     return round(float(number) * UNITS[unit])
 
 
@@ -24,9 +25,9 @@ def tables(stderr):
         if title := TITLE.fullmatch(line):
             found.append(Table(int(title[1]), int(title[2]), title[3], {}))
         elif row := ROW.fullmatch(line):
-            assert row[6] not in found[-1].rows
-            found[-1].rows[row[6]] = Row(nanoseconds(row[1]), nanoseconds(row[2]),
-                                         int(row[3].replace(",", "")), row[7])
+            assert row["name"] not in found[-1].rows
+            found[-1].rows[row["name"]] = Row(nanoseconds(row["self"]), nanoseconds(row["total"]),
+                                              int(row["calls"].replace(",", "")), row["where"])
     return found
 
 

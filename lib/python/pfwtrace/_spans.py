@@ -5,25 +5,21 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from typing import Any, Callable, NamedTuple, TypeVar, cast, overload
+from typing import Any, Callable, TypeVar, cast, overload
 
 from . import _native, _rank
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-class _Site(NamedTuple):
-    name: str
-    cat: str
-    file: str
-    line: int
+# Name, category, file and line. Making a named tuple is a call, which a profile would record.
+_Site = tuple[str, str, str, int]
 
 
-def _site_of(function: Callable[..., Any]) -> _Site:
+def _site_of(function: Callable[..., Any], name: str | None = None) -> _Site:
     code = getattr(inspect.unwrap(function), "__code__", None)
-    return _Site(getattr(function, "__qualname__", type(function).__qualname__),
-                 getattr(function, "__module__", None) or "default",
-                 code.co_filename if code else "", code.co_firstlineno if code else 0)
+    return (name or str(getattr(function, "__qualname__", type(function).__qualname__)),
+            getattr(function, "__module__", None) or "default",
+            code.co_filename if code else "", code.co_firstlineno if code else 0)
 
 
 def _around(function: Function, begin: Callable[[], int], end: Callable[[int], object]) -> Function:
@@ -102,7 +98,7 @@ class Profile:
 
     def _begin(self, site: _Site, code: object) -> int:
         if self._count is not None:
-            _native.summary(site.name, site.cat, self._count)
+            _native.summary(site[0], site[1], self._count)
         token = _native.begin_at(*site)
         _native.calls_start(code)
         return token
@@ -115,16 +111,15 @@ class Profile:
     def __call__(self, function: Function) -> Function:
         if not _rank.enabled():
             return function
-        site = _site_of(function)
-        site = site._replace(name=self._name or site.name)
+        site = _site_of(function, self._name)
         return _around(function,
                        functools.partial(self._begin, site, getattr(function, "__code__", None)),
                        self._end)
 
     def __enter__(self) -> None:
         frame = sys._getframe(1)
-        site = _Site(self._name or f"{frame.f_code.co_name}:{frame.f_lineno}", "default",
-                     frame.f_code.co_filename, frame.f_lineno)
+        site = (self._name or f"{frame.f_code.co_name}:{frame.f_lineno}", "default",
+                frame.f_code.co_filename, frame.f_lineno)
         self._tokens.append(self._begin(site, None) if _rank.enabled() else None)
 
     def __exit__(self, *exception: object) -> None:
