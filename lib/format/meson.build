@@ -2,6 +2,7 @@ format_lib = static_library(
   'pfw-format',
   files(
     'args.c',
+    'block.c',
     'calls.c',
     'heartbeat.c',
     'json_put.c',

@@ -5,12 +5,18 @@
 #include <stdio.h>
 #include <string.h>
 
-bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, bool compressed,
+const char *pfw_rank_file_extension(unsigned form)
+{
+    if (form & PFW_FILE_RAW)
+        return form & PFW_FILE_GZIPPED ? PFW_RAW_EXTENSION PFW_GZIP_EXTENSION : PFW_RAW_EXTENSION;
+    return form & PFW_FILE_GZIPPED ? PFW_EXTENSION PFW_GZIP_EXTENSION : PFW_EXTENSION;
+}
+
+bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, unsigned form,
                         char *path, size_t path_size)
 {
-    int length =
-        snprintf(path, path_size, "%s/.trace-%d-of-%d%s%s" PFW_EXTENSION "%s", dir, rank, size,
-                 label ? "." : "", label ? label : "", compressed ? PFW_GZIP_EXTENSION : "");
+    int length = snprintf(path, path_size, "%s/.trace-%d-of-%d%s%s%s", dir, rank, size,
+                          label ? "." : "", label ? label : "", pfw_rank_file_extension(form));
     return length > 0 && (size_t)length < path_size;
 }
 

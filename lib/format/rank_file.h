@@ -7,6 +7,7 @@
 
 #define PFW_FORMAT_VERSION 1
 #define PFW_EXTENSION ".pfw"
+#define PFW_RAW_EXTENSION PFW_EXTENSION ".raw"
 #define PFW_GZIP_EXTENSION ".gz"
 #define PFW_DEFAULT_CAT "default"
 
@@ -31,11 +32,17 @@
 /* Longest run id or host name. */
 #define PFW_ID_LIMIT 255
 
+/* How a rank file holds its events: any of these, or none for plain lines. */
+#define PFW_FILE_GZIPPED 1u
+#define PFW_FILE_RAW 2u
+
+const char *pfw_rank_file_extension(unsigned form);
+
 /*
- * Writes "DIR/.trace-<rank>-of-<size>.pfw", or with a label
- * "DIR/.trace-<rank>-of-<size>.LABEL.pfw". Returns false if that does not fit.
+ * Writes "DIR/.trace-<rank>-of-<size>", then ".LABEL" if there is one, and the extension. Returns
+ * false if that does not fit.
  */
-bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, bool compressed,
+bool pfw_rank_file_path(const char *dir, int rank, int size, const char *label, unsigned form,
                         char *path, size_t path_size);
 
 /* Takes rank and size from a file's name, hidden or not, whatever follows them. */

@@ -15,6 +15,7 @@
 #define PFW_DEPTH_LIMIT 16384
 #define PFW_OPEN_ARGS_BYTES (64u << 10)
 #define PFW_NAMES_BYTES (256u << 10)
+#define PFW_SMALLEST_NAME_BYTES 32
 
 /* The thread sanitizer refuses fences. x86-64 orders stores, and loads, without one. */
 #if defined(__x86_64__)
@@ -42,7 +43,7 @@ enum pfw_span_style {
 struct pfw_name {
     uint32_t size_bytes;
     uint32_t hash;
-    uint32_t moves_to; /* scratch, while the table is being emptied */
+    uint32_t moves_to; /* while the table is being emptied, and in a raw file */
     int32_t line;
     uint16_t cat_offset; /* into text, where the name comes first */
     uint16_t file_offset;

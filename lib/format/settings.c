@@ -92,6 +92,12 @@ static bool apply_buffer(const char *value, struct pfw_settings *settings)
     return true;
 }
 
+static bool apply_format(const char *value, struct pfw_settings *settings)
+{
+    settings->raw = strcasecmp(value, "raw") == 0;
+    return settings->raw || strcasecmp(value, "pfw") == 0;
+}
+
 static bool apply_compress(const char *value, struct pfw_settings *settings)
 {
     return pfw_parse_switch(value, &settings->compress);
@@ -227,6 +233,7 @@ const struct pfw_setting pfw_setting_table[] = {
      "Leave out these names or categories"},
     {"BUFFER", "a size up to 1G, such as 4M", apply_buffer, "SIZE",
      "Ring size for each thread (default 256K)"},
+    {"FORMAT", "pfw or raw", apply_format, "pfw|raw", "Raw writes binary records, for tight loops"},
     {"COMPRESS", PFW_SWITCH_SPELLINGS, apply_compress, "on|off", "Write .pfw.gz"},
     {"CLOCK", "auto, counter or monotonic", apply_clock, "CLOCK", "auto, counter or monotonic"},
     {"CLOCK_SYNC", "auto, " PFW_SWITCH_SPELLINGS, apply_clock_sync, "auto|on|off",

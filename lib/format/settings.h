@@ -41,6 +41,7 @@ struct pfw_settings {
     const char *include;
     const char *exclude;
     uint32_t buffer_bytes;
+    bool raw;
     bool compress;
     enum pfw_clock_choice clock;
     enum pfw_tristate clock_sync;

@@ -84,6 +84,8 @@ int pfw_is_trace_file(const struct dirent *entry)
 {
     return pfw_ends_with(entry->d_name, PFW_EXTENSION) ||
            pfw_ends_with(entry->d_name, PFW_EXTENSION PFW_GZIP_EXTENSION) ||
+           pfw_ends_with(entry->d_name, PFW_RAW_EXTENSION) ||
+           pfw_ends_with(entry->d_name, PFW_RAW_EXTENSION PFW_GZIP_EXTENSION) ||
            pfw_ends_with(entry->d_name, PFW_JOURNAL_EXTENSION);
 }
 

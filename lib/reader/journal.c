@@ -100,9 +100,7 @@ struct pfw_journal_reader *pfw_journal_reader_open(const char *path, int64_t las
     }
     reader->commit = *pfw_journal_commit_of(&reader->header);
     reader->last_ns = last_ns;
-    reader->ring =
-        pfw_checked(aligned_alloc(_Alignof(struct pfw_ring), sizeof *reader->ring + WINDOW_BYTES));
-    memset(reader->ring->records, 0, WINDOW_BYTES);
+    reader->ring = pfw_ring_new(WINDOW_BYTES);
     return reader;
 }
 

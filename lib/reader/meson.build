@@ -1,4 +1,5 @@
 command_sources += files(
+  'blocks.c',
   'bytes.c',
   'decimal.c',
   'decode.c',

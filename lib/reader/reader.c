@@ -11,8 +11,14 @@ bool pfw_reader_open(const struct pfw_source *source, uint64_t tail_bytes, bool 
                      struct pfw_reader *reader)
 {
     *reader = (struct pfw_reader){.source = source, .quiet = quiet, .scale = source->scale};
-    return pfw_line_input_open(source, tail_bytes, &reader->input) ||
-           pfw_error("cannot read %s: %s", source->path, strerror(errno));
+
+    /* A block can be read only from its start. */
+    if (source->is_raw && tail_bytes != PFW_WHOLE_FILE)
+        tail_bytes += PFW_LARGEST_BLOCK_BYTES;
+    if (!pfw_line_input_open(source, tail_bytes, &reader->input))
+        return pfw_error("cannot read %s: %s", source->path, strerror(errno));
+    reader->blocks.is_lost = reader->input.bytes.starts_inside;
+    return true;
 }
 
 static PFW_COLD void skip_line(struct pfw_reader *reader, const char *reason)
@@ -49,9 +55,27 @@ PFW_HOT_INLINE bool is_filler(char c)
     return c != '{' && strchr("[], \t\r\xEF\xBB\xBF", c);
 }
 
+static enum pfw_line_kind next_raw_line(struct pfw_reader *reader)
+{
+    struct pfw_blocks *blocks = &reader->blocks;
+    enum pfw_line_kind kind = pfw_blocks_next_line(blocks, &reader->input, &reader->rest_of_line);
+
+    if (PFW_UNLIKELY(blocks->met_damage))
+        skip_line(reader, "the rest of a block of records, which is damaged");
+    if (PFW_UNLIKELY(blocks->met_cut) && reader->source->fate != PFW_RUNNING) {
+        reader->last_line_cut = true;
+        if (!reader->quiet)
+            pfw_warning("%s: its last block of records is cut short", reader->source->path);
+    }
+    blocks->met_damage = blocks->met_cut = false;
+    return kind;
+}
+
 static bool next_line(struct pfw_reader *reader)
 {
-    reader->line_kind = pfw_line_input_next(&reader->input, &reader->rest_of_line);
+    reader->line_kind = reader->source->is_raw
+                            ? next_raw_line(reader)
+                            : pfw_line_input_next(&reader->input, &reader->rest_of_line);
     reader->line_number += reader->line_kind != PFW_LINE_NONE;
     if (PFW_UNLIKELY(reader->line_kind == PFW_LINE_TOO_LONG)) {
         skip_line(reader, "the line is longer than 8 MiB");
@@ -156,6 +180,7 @@ bool pfw_reader_close(struct pfw_reader *reader)
                     reader->source->journal_path);
     pfw_fallback_free(&reader->fallback);
     pfw_buffer_free(&reader->framer.piece);
+    pfw_blocks_free(&reader->blocks);
     pfw_dftracer_free(&reader->dftracer);
     if (reader->input.bytes.file.damage && !reader->quiet)
         pfw_warning("%s: %s", reader->source->path, reader->input.bytes.file.damage);

@@ -2,6 +2,7 @@
 #ifndef PFW_READER_READER_H
 #define PFW_READER_READER_H
 
+#include "reader/blocks.h"
 #include "reader/dftracer.h"
 #include "reader/fallback.h"
 #include "reader/framer.h"
@@ -19,6 +20,7 @@ struct pfw_reader {
 
     struct pfw_line_input input;
     struct pfw_framer framer;
+    struct pfw_blocks blocks;
     struct pfw_text rest_of_line;
     enum pfw_line_kind line_kind;
     struct pfw_fallback fallback;

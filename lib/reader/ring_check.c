@@ -1,9 +1,17 @@
 #include "reader/ring_check.h"
 
+#include "base/memory.h"
 #include "format/lines.h"
 #include "reader/decimal.h"
 
 #define LONGEST_NAME_JSON (3 * PFW_NAME_LIMIT * PFW_ESCAPE_GROWTH + 128)
+
+struct pfw_ring *pfw_ring_new(size_t records_bytes)
+{
+    size_t bytes = sizeof(struct pfw_ring) + records_bytes;
+
+    return memset(pfw_checked(aligned_alloc(_Alignof(struct pfw_ring), bytes)), 0, bytes);
+}
 
 static bool is_name(const struct pfw_ring *ring, uint32_t offset)
 {

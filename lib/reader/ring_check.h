@@ -4,6 +4,9 @@
 
 #include "format/ring.h"
 
+/* An empty ring to read into, to be freed. */
+struct pfw_ring *pfw_ring_new(size_t records_bytes);
+
 /* The length of the sound records at the start of the ring's first `length` bytes of them. */
 uint32_t pfw_check_records(const struct pfw_ring *ring, uint32_t length);
 

@@ -39,6 +39,7 @@ static void take_header(struct pfw_source *source, const struct pfw_event *event
         source->rank = (int)rank;
         source->size = (int)size;
     }
+    pfw_event_int_arg(event, "raw", &source->raw_version);
     pfw_event_int_arg(event, "os_pid", &source->os_pid);
     pfw_event_int_arg(event, "parent_pid", &source->parent_pid);
     take_string(event, "spawned", &source->spawned_world);
@@ -127,6 +128,19 @@ static void take_member(void *context, const char *key, const char *text)
     json_object_put(value);
 }
 
+/* How to cut a file into events must be known before its first is read. */
+static bool says_raw(struct pfw_text start)
+{
+    struct pfw_text opening = PFW_TEXT("[\n{\"name\":\"" PFW_META_START "\"");
+    struct pfw_text key = PFW_TEXT(",\"raw\":");
+
+    if (start.length <= opening.length || memcmp(start.data, opening.data, opening.length) != 0)
+        return false;
+    const char *found = memmem(start.data, start.length - 1, key.data, key.length);
+    return found && !memchr(start.data + 2, '\n', (size_t)(found - start.data) - 2) &&
+           found[key.length] != '0';
+}
+
 static bool sniff(struct pfw_source *source, size_t length)
 {
     char *start = pfw_checked(malloc(length));
@@ -140,7 +154,8 @@ static bool sniff(struct pfw_source *source, size_t length)
     source->is_compressed = ok && bytes.file.inflater;
     if (ok)
         pfw_bytes_close(&bytes);
-    source->is_document = pfw_is_document((struct pfw_text){start, filled});
+    source->is_raw = says_raw((struct pfw_text){start, filled});
+    source->is_document = !source->is_raw && pfw_is_document((struct pfw_text){start, filled});
     free(start);
     return ok || pfw_error("cannot read %s: %s", source->path, strerror(errno));
 }
@@ -227,6 +242,8 @@ bool pfw_source_probe(struct pfw_source *source)
     if (source->format > PFW_FORMAT_VERSION)
         return pfw_error("%s has format version %d, and this pfwtrace reads up to %d; upgrade it",
                          source->path, source->format, PFW_FORMAT_VERSION);
+    if (source->raw_version > PFW_JOURNAL_VERSION)
+        return pfw_error("%s has raw records of a later version; upgrade pfwtrace", source->path);
     return !source->has_times || source->is_document || pfw_source_probe_tail(source);
 }
 

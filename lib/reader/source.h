@@ -22,6 +22,7 @@ struct pfw_source {
     uint64_t start_offset;
     bool is_part; /* of a file that is several rank files joined */
     bool is_compressed;
+    bool is_raw; /* it has blocks of records among its lines, so only pfw_reader can cut it up */
     dev_t device;
     ino_t inode;
 
@@ -31,6 +32,7 @@ struct pfw_source {
     struct pfw_time_scale scale;
 
     int format; /* the version of a file that pfwtrace wrote; else 0 */
+    int64_t raw_version;
     int rank;
     int size; /* of the job; 0 if unknown */
     int64_t os_pid;

@@ -81,8 +81,8 @@ static int create_labelled(const char *dir, const struct pfw_identity *identity,
             snprintf(label, sizeof label, "%s%lld", prefix, number);
         else
             snprintf(label, sizeof label, "%s%lld-%d", prefix, number, attempt);
-        if (!pfw_rank_file_path(dir, identity->rank, identity->size, label,
-                                pfw_packing_compresses(), path, PATH_MAX))
+        if (!pfw_rank_file_path(dir, identity->rank, identity->size, label, pfw_packing_form(),
+                                path, PATH_MAX))
             return -ENAMETOOLONG;
         fd = create_locked(path);
     }
@@ -153,8 +153,8 @@ int pfw_claim_file(const char *dir, const struct pfw_identity *identity, bool as
 {
     *replaces = false;
     if (as_main) {
-        if (!pfw_rank_file_path(dir, identity->rank, identity->size, NULL, pfw_packing_compresses(),
-                                path, PATH_MAX))
+        if (!pfw_rank_file_path(dir, identity->rank, identity->size, NULL, pfw_packing_form(), path,
+                                PATH_MAX))
             return -ENAMETOOLONG;
         int fd = create_locked(path);
         if (fd == -EEXIST && dispose_of(dir, identity, path, replaces))

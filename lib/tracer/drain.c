@@ -1,5 +1,6 @@
 #include "tracer/drain.h"
 
+#include "format/block.h"
 #include "tracer/environment.h"
 #include "tracer/guard.h"
 #include "tracer/summary/summary.h"
@@ -75,6 +76,17 @@ static char *put_open(char *out, struct pfw_thread *thread, enum pfw_drain how,
     return out;
 }
 
+static size_t put_records(struct pfw_thread *thread, uint32_t head, int64_t room,
+                          struct pfw_advance *advance)
+{
+    _Static_assert(PFW_LARGEST_BLOCK_BYTES <= sizeof thread->text, "a block is made in `text`");
+    int64_t goal_bytes = pfw_settings.raw ? PFW_BLOCK_GOAL_BYTES : PFW_WRITE_BYTES;
+
+    return (pfw_settings.raw ? pfw_block_make : pfw_format_records)(
+        thread->ring, advance->rank, head, (size_t)(room < goal_bytes ? room : goal_bytes),
+        &advance->cursor, thread->text);
+}
+
 static int write_records(struct pfw_thread *thread, uint32_t head, enum pfw_drain how)
 {
     for (bool done = false; !done;) {
@@ -88,9 +100,7 @@ static int write_records(struct pfw_thread *thread, uint32_t head, enum pfw_drai
         if (room < 0)
             return (int)room;
         if (has_records)
-            end += pfw_format_records(thread->ring, advance.rank, head,
-                                      room < PFW_WRITE_BYTES ? (size_t)room : PFW_WRITE_BYTES,
-                                      &advance.cursor, end);
+            end += put_records(thread, head, room, &advance);
 
         advance.lines.length = (size_t)(end - thread->text);
         int result = pfw_writer_advance(&advance);

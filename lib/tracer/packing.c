@@ -1,5 +1,6 @@
 #include "tracer/packing.h"
 
+#include "format/rank_file.h"
 #include "gzip/gzip.h"
 #include "tracer/environment.h"
 #include "tracer/thread.h"
@@ -21,6 +22,11 @@ void pfw_packing_start(void)
 bool pfw_packing_compresses(void)
 {
     return deflater != NULL;
+}
+
+unsigned pfw_packing_form(void)
+{
+    return (deflater ? PFW_FILE_GZIPPED : 0) | (pfw_settings.raw ? PFW_FILE_RAW : 0);
 }
 
 struct pfw_text pfw_pack_lines(struct pfw_text lines)

@@ -10,6 +10,7 @@
 /* Once, after the settings are read. It warns, and the files are plain, if there is no library. */
 void pfw_packing_start(void);
 bool pfw_packing_compresses(void);
+unsigned pfw_packing_form(void); /* for pfw_rank_file_path */
 
 /* The results are valid until the next call of the same function. Empty text stays empty. */
 struct pfw_text pfw_pack_lines(struct pfw_text lines);

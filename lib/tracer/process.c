@@ -418,8 +418,9 @@ static void say_where(void)
 {
     if (pfw_settings.notice == PFW_ON ||
         (pfw_settings.notice == PFW_AUTO && started_from_terminal()))
-        pfw_warn("the trace is in %s, as .trace-*-of-%d.pfw; `pfwtrace merge` joins the files",
-                 destination.dir, destination.identity.size);
+        pfw_warn("the trace is in %s, as .trace-*-of-%d%s; `pfwtrace merge` joins the files",
+                 destination.dir, destination.identity.size,
+                 pfw_rank_file_extension(pfw_packing_form()));
 }
 
 /*

@@ -1,5 +1,6 @@
 #include "tracer/trace_file.h"
 
+#include "format/block.h"
 #include "format/heartbeat.h"
 #include "tracer/claim.h"
 #include "tracer/clock.h"
@@ -54,6 +55,7 @@ int pfw_trace_file_write_header(struct pfw_trace_file *file,
 
     struct pfw_arg args[] = {
         pfw_arg_int("format", PFW_FORMAT_VERSION),
+        pfw_arg_int("raw", pfw_settings.raw ? PFW_JOURNAL_VERSION : 0),
         pfw_arg_string("version", PFW_VERSION),
         pfw_arg_int("rank", identity->rank),
         pfw_arg_int("size", identity->size),
@@ -165,6 +167,33 @@ static char *put_with_rank(char *out, const char *line, const char *line_end, in
 
 static char pending[2 * PFW_LINE_BYTES];
 static size_t pending_length; /* of a line that the last piece left unfinished */
+static uint64_t block_rest_bytes;
+
+/* Copies a line, or a part of a block. Returns how much it took, or 0 if it needs more. */
+static size_t copy_part(char **out, struct pfw_text from, int rank)
+{
+    struct pfw_block_header header;
+
+    if (block_rest_bytes > 0) {
+        from.length = from.length < block_rest_bytes ? from.length : (size_t)block_rest_bytes;
+        block_rest_bytes -= from.length;
+        *out = pfw_put_text(*out, from);
+        return from.length;
+    }
+    if (from.length == 0 || from.data[0] != PFW_BLOCK_MAGIC[0]) {
+        const char *newline = memchr(from.data, '\n', from.length);
+        if (newline)
+            *out = put_with_rank(*out, from.data, newline + 1, rank);
+        return newline ? (size_t)(newline + 1 - from.data) : 0;
+    }
+    if (from.length < sizeof header)
+        return 0;
+    memcpy(&header, from.data, sizeof header);
+    header.rank = rank;
+    block_rest_bytes = pfw_block_body_bytes(&header);
+    *out = pfw_put_text(*out, (struct pfw_text){(const char *)&header, sizeof header});
+    return sizeof header;
+}
 
 static int copy_piece(void *target, struct pfw_text piece)
 {
@@ -175,9 +204,8 @@ static int copy_piece(void *target, struct pfw_text piece)
     if (pending_length + piece.length > sizeof pending)
         return -EIO;
     const char *end = pfw_put_text(pending + pending_length, piece);
-    for (const char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
-         line = newline + 1)
-        out = put_with_rank(out, line, newline + 1, file->rank);
+    for (size_t taken = 1; taken > 0; line += taken)
+        taken = copy_part(&out, (struct pfw_text){line, (size_t)(end - line)}, file->rank);
     pending_length = (size_t)(end - line);
     memmove(pending, line, pending_length);
     return pfw_trace_file_append(
@@ -186,7 +214,7 @@ static int copy_piece(void *target, struct pfw_text piece)
 
 int pfw_trace_file_copy(struct pfw_trace_file *file, const struct pfw_trace_file *from)
 {
-    pending_length = 0;
+    block_rest_bytes = pending_length = 0;
     return pfw_unpack(from->fd, from->header_bytes, from->size_bytes, copy_piece, file);
 }
 

@@ -4,8 +4,6 @@
 
 #include "tracer/summary/nesting.h"
 
-#define PFW_SMALLEST_NAME_BYTES 32
-
 struct pfw_begun {
     struct pfw_region *region;
     int64_t start_ns;

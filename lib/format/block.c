@@ -1,0 +1,45 @@
+#include "format/block.h"
+
+static char *put_name(char *out, const struct pfw_ring *ring, uint32_t offset)
+{
+    const struct pfw_name *name = pfw_ring_name(ring, offset);
+
+    memcpy(out, name, name->size_bytes);
+    memcpy(out + offsetof(struct pfw_name, moves_to), &offset, sizeof offset);
+    return out + name->size_bytes;
+}
+
+size_t pfw_block_make(const struct pfw_ring *ring, int rank, uint32_t to, size_t goal_bytes,
+                      struct pfw_ring_cursor *cursor, char *block)
+{
+    uint8_t is_included[PFW_NAMES_BYTES / PFW_SMALLEST_NAME_BYTES / 8] = {0};
+    char *names = block + sizeof(struct pfw_block_header);
+    char *out = names;
+    uint32_t from = cursor->tail;
+    uint32_t at = from;
+
+    while (at < to && (size_t)(out - names) + (at - from) < goal_bytes) {
+        const struct pfw_record *record = pfw_ring_record(ring, at);
+        uint32_t slot = record->name / PFW_SMALLEST_NAME_BYTES;
+
+        if (PFW_UNLIKELY(!(is_included[slot / 8] >> slot % 8 & 1))) {
+            is_included[slot / 8] |= (uint8_t)(1u << slot % 8);
+            out = put_name(out, ring, record->name);
+        }
+        if (record->kind == PFW_RECORD_CALL)
+            cursor->ended_call_ns = record->time_ns;
+        at += record->size_bytes;
+    }
+
+    struct pfw_block_header header = {.magic = PFW_BLOCK_MAGIC,
+                                      .version = PFW_JOURNAL_VERSION,
+                                      .rank = rank,
+                                      .tid = ring->tid,
+                                      .names_bytes = (uint32_t)(out - names),
+                                      .records_bytes = at - from,
+                                      .begun_call_ns = cursor->begun_call_ns};
+    memcpy(block, &header, sizeof header);
+    out = pfw_put_text(out, (struct pfw_text){ring->records + from, at - from});
+    cursor->tail = at;
+    return (size_t)(PFW_PUT(out, "\n") - block);
+}
