@@ -2,10 +2,10 @@
 
 import shutil
 import sys
-from pathlib import Path
 
-from harness import (MPI_ON_LOOPBACK, PFWTRACE, SKIPPED, finish, interleave, measure, program,
-                     scratch, show)
+from harness import (MPI_ON_LOOPBACK, PFWTRACE, SKIPPED, Sample, finish, interleave, measure,
+                     program, scratch, show)
+from recording import bytes_in
 
 ROUNDS = 1_000_000
 OUTSTANDING = 100_000
@@ -15,11 +15,11 @@ if not shutil.which("eztrace"):
     sys.exit(SKIPPED)
 
 
-def self_send(tracer, outstanding=0):
+def self_send(tracer: list[object], outstanding: int = 0) -> Sample:
     with scratch() as directory:
         sample = measure(["mpirun", "-n", 1, *tracer, program("self_send"), ROUNDS, outstanding],
                          directory, **MPI_ON_LOOPBACK)
-        written = sum(path.stat().st_size for path in Path(directory).rglob("*") if path.is_file())
+        written = bytes_in(directory)
         assert (written > 3 * ROUNDS * 16) == bool(tracer), f"{tracer} wrote {written} bytes"
         return sample
 
@@ -29,16 +29,19 @@ results = interleave(
     11,
     plain=lambda: self_send([]),
     ours=lambda: self_send(OURS),
+    raw=lambda: self_send([*OURS, "--format", "raw"]),
     theirs=lambda: self_send(["eztrace", "-t", "openmpi"]),
     plain_busy=lambda: self_send([], OUTSTANDING),
     ours_busy=lambda: self_send(OURS, OUTSTANDING),
 )
 ours = (results["ours"].cpu - results["plain"].cpu) / (3 * ROUNDS) * 1e9
+raw = (results["raw"].cpu - results["plain"].cpu) / (3 * ROUNDS) * 1e9
 theirs = (results["theirs"].cpu - results["plain"].cpu) / (3 * ROUNDS) * 1e9
 busy = (results["ours_busy"].cpu - results["plain_busy"].cpu) / (3 * ROUNDS + 2 * OUTSTANDING) * 1e9
 
 show("added to a self-send call by EZTrace", theirs, "ns")
 show("added to a self-send call by pfwtrace", ours, "ns")
-show("  as a share of EZTrace's", ours / theirs, "", at_most=1)
+show("  as a share of EZTrace's", ours / theirs, "", at_most=0.6)
+show("  the same with PFWTRACE_FORMAT=raw", raw / theirs, "")
 show("  with 100,000 requests outstanding, against none", busy / ours, "times", at_most=1.5)
 finish()

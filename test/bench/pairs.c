@@ -2,10 +2,13 @@
  * Usage: pairs MODE COUNT. Records COUNT begin/end pairs.
  *   pfwtrace  through the library
  *   unique    the same, with a new name each time
+ *   threads   the same, on each of two threads at once
+ *   trigger   enters and leaves the region of a disarmed trigger instead
  *   fprintf   the baseline: clock_gettime and one fprintf of integer fields a line
  */
 #include <pfwtrace/trace.h>
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +41,35 @@ static int with_fprintf(long count)
     return fclose(file) != 0;
 }
 
+static void *record_pairs(void *count)
+{
+    for (long left = *(long *)count; left > 0; left--) {
+        trace_begin("compute_forces", "solver");
+        trace_end("compute_forces", "solver");
+    }
+    return NULL;
+}
+
+static int on_two_threads(long count)
+{
+    pthread_t other;
+
+    if (pthread_create(&other, NULL, record_pairs, &count) != 0)
+        return 1;
+    record_pairs(&count);
+    return pthread_join(other, NULL);
+}
+
+static int pass_trigger(long count)
+{
+    struct trace_trigger *trigger = trace_trigger_create("step", NULL, NULL);
+
+    for (long i = 0; i < count; i++) {
+        TRACE_TRIGGER(trigger);
+    }
+    return !trigger;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3)
@@ -46,6 +78,10 @@ int main(int argc, char **argv)
 
     if (strcmp(argv[1], "fprintf") == 0)
         return with_fprintf(count);
+    if (strcmp(argv[1], "threads") == 0)
+        return on_two_threads(count);
+    if (strcmp(argv[1], "trigger") == 0)
+        return pass_trigger(count);
     if (strcmp(argv[1], "unique") == 0) {
         for (long i = 0; i < count; i++) {
             char name[32];
@@ -55,9 +91,6 @@ int main(int argc, char **argv)
         }
         return 0;
     }
-    for (long i = 0; i < count; i++) {
-        trace_begin("compute_forces", "solver");
-        trace_end("compute_forces", "solver");
-    }
+    record_pairs(&count);
     return 0;
 }
