@@ -3,17 +3,21 @@
 #include "format/heartbeat.h"
 #include "tracer/environment.h"
 
+#include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #define LARGEST_RESERVE_BYTES (2 * PFW_HEARTBEAT_BYTES)
 #define USUAL_MARGIN_BYTES (UINT64_C(256) << 20)
 #define LONGEST_UNCHECKED_BYTES \
     (UINT64_C(16) << 20) /* on Lustre, asking is a request to each server */
 #define SHORTEST_UNCHECKED_BYTES (UINT64_C(16) << 10)
+#define SMALL_FILE_BYTES (1 << 20)
+#define AHEAD_BYTES (4 << 20)
 
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
@@ -28,6 +32,12 @@ static uint64_t free_bytes(int fd, uint64_t *total_bytes)
 
     *total_bytes = known ? status.f_blocks * (uint64_t)status.f_bsize : 0;
     return known ? status.f_bavail * (uint64_t)status.f_bsize : UINT64_MAX;
+}
+
+static uint32_t kind_of(int fd)
+{
+    struct statfs status;
+    return fstatfs(fd, &status) == 0 ? (uint32_t)status.f_type : 0;
 }
 
 static uint64_t margin_of(int fd)
@@ -48,6 +58,7 @@ void pfw_space_init(int fd, int sharers, struct pfw_space *space)
     struct rlimit limit;
 
     *space = (struct pfw_space){.margin_bytes = margin_of(fd), .sharers = sharers};
+    space->allocates_ahead = kind_of(fd) == EXT4_SUPER_MAGIC && !pfw_settings.compress;
     space->by_rlimit = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < most;
     space->most_bytes = (int64_t)(space->by_rlimit ? limit.rlim_cur : most);
     space->reserve_bytes = (int64_t)smaller((uint64_t)space->most_bytes / 4, LARGEST_RESERVE_BYTES);
@@ -74,17 +85,34 @@ int64_t pfw_space_room(struct pfw_space *space, int fd, int64_t size_bytes, cons
     return room < space->checked_bytes - size_bytes ? room : space->checked_bytes - size_bytes;
 }
 
+void pfw_space_allocate_ahead(struct pfw_space *space, int fd, int64_t size_bytes)
+{
+    if (!space->allocates_ahead || size_bytes < SMALL_FILE_BYTES ||
+        size_bytes <= space->allocated_bytes)
+        return;
+
+    /* No more than the file may take anyway. If it fails, the write finds out why. */
+    int64_t from = space->allocated_bytes;
+    int64_t to =
+        (int64_t)smaller((uint64_t)size_bytes + AHEAD_BYTES,
+                         smaller((uint64_t)space->checked_bytes, (uint64_t)space->most_bytes));
+    if (to <= from)
+        return;
+    space->allocates_ahead = fallocate(fd, FALLOC_FL_KEEP_SIZE, from, to - from) == 0;
+    space->allocated_bytes = to;
+}
+
+void pfw_space_give_back(struct pfw_space *space, int fd, int64_t size_bytes)
+{
+    if (space->allocated_bytes > size_bytes && ftruncate(fd, size_bytes) == 0)
+        space->allocated_bytes = size_bytes;
+}
+
 bool pfw_space_can_spare(int fd, uint64_t bytes)
 {
     uint64_t total_bytes;
     uint64_t unused = free_bytes(fd, &total_bytes);
     return unused > bytes && unused - bytes > margin_of(fd);
-}
-
-static uint32_t kind_of(int fd)
-{
-    struct statfs status;
-    return fstatfs(fd, &status) == 0 ? (uint32_t)status.f_type : 0;
 }
 
 /* A list of the safe ones: there are more network file systems than anyone could list. */

@@ -127,6 +127,7 @@ int pfw_trace_file_append(struct pfw_trace_file *file, struct pfw_text lines,
         file->end_bytes = file->size_bytes;
     memset(spaces, ' ', padding);
 
+    pfw_space_allocate_ahead(&file->space, file->fd, size_bytes);
     struct pfw_text parts[] = {lines,
                                {heartbeat.data, heartbeat.length - (padding > 0)},
                                {spaces, padding},

@@ -272,6 +272,7 @@ static int mark_end(void)
     if (result < 0)
         return result;
     marked_end = true;
+    pfw_space_give_back(&file.space, file.fd, file.end_bytes);
     commit_file();
     pfw_trace_file_settle(&file, false);
     result = pfw_trace_file_publish(&file);

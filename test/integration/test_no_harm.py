@@ -96,3 +96,9 @@ def test_without_one_the_programs_handler_still_decides(script):
 def test_an_ignored_signal_stays_ignored():
     drive("instant a term", PFWTRACE_JOURNAL="off",
           preexec_fn=lambda: signal.signal(signal.SIGTERM, signal.SIG_IGN))
+
+
+def test_a_clean_end_keeps_no_blocks_that_were_allocated_ahead():
+    drive("pairs 10000")
+    file = Path(".trace-0-of-1.pfw").stat()
+    assert file.st_size > 2**20 and file.st_blocks * 512 < file.st_size + 2**20
