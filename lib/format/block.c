@@ -12,19 +12,28 @@ static char *put_name(char *out, const struct pfw_ring *ring, uint32_t offset)
 size_t pfw_block_make(const struct pfw_ring *ring, int rank, uint32_t to, size_t goal_bytes,
                       struct pfw_ring_cursor *cursor, char *block)
 {
-    uint8_t is_included[PFW_NAMES_BYTES / PFW_SMALLEST_NAME_BYTES / 8] = {0};
+    uint64_t is_included[PFW_NAMES_BYTES / PFW_SMALLEST_NAME_BYTES / 64] = {0};
     char *names = block + sizeof(struct pfw_block_header);
     char *out = names;
     uint32_t from = cursor->tail;
     uint32_t at = from;
 
-    while (at < to && (size_t)(out - names) + (at - from) < goal_bytes) {
+    for (uint32_t limit = to; at < limit;) {
         const struct pfw_record *record = pfw_ring_record(ring, at);
         uint32_t slot = record->name / PFW_SMALLEST_NAME_BYTES;
+        uint64_t bit = UINT64_C(1) << slot % 64;
 
-        if (PFW_UNLIKELY(!(is_included[slot / 8] >> slot % 8 & 1))) {
-            is_included[slot / 8] |= (uint8_t)(1u << slot % 8);
+        /* A constant step lets the processor run ahead, without waiting for each record's size. */
+        if (PFW_LIKELY(is_included[slot / 64] & bit && record->size_bytes == sizeof *record)) {
+            at += sizeof *record;
+            continue;
+        }
+        if (!(is_included[slot / 64] & bit)) {
+            is_included[slot / 64] |= bit;
             out = put_name(out, ring, record->name);
+            size_t names_bytes = (size_t)(out - names);
+            size_t room = goal_bytes > names_bytes ? goal_bytes - names_bytes : 0;
+            limit = room < to - from ? from + (uint32_t)room : to;
         }
         if (record->kind == PFW_RECORD_CALL)
             cursor->ended_call_ns = record->time_ns;

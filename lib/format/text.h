@@ -10,6 +10,7 @@
 #define PFW_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define PFW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PFW_COLD __attribute__((cold, noinline))
+#define PFW_NOINLINE __attribute__((noinline))
 #define PFW_HOT_INLINE static inline __attribute__((always_inline))
 #define PFW_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define PFW_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -55,15 +55,32 @@ PFW_HOT_INLINE uint64_t pfw_counter_read(void)
 }
 
 /* Each reading is later than the thread's last, so the order of times is the order of calls. */
-PFW_HOT_INLINE int64_t pfw_clock_read(struct pfw_clock *clock)
+PFW_HOT_INLINE int64_t pfw_clock_move_to(struct pfw_clock *clock, int64_t now_ns)
 {
-    uint64_t elapsed = clock->valid_ticks ? pfw_counter_read() - clock->base.ticks : 0;
-    int64_t now_ns = PFW_LIKELY(elapsed < clock->valid_ticks)
-                         ? clock->base.ns + (int64_t)(elapsed * clock->ns_per_tick >> 32)
-                         : pfw_clock_read_slowly(clock);
-
     clock->last_ns = now_ns > clock->last_ns ? now_ns : clock->last_ns + 1;
     return clock->last_ns;
+}
+
+/* Returns false if it would have to ask the kernel. */
+PFW_HOT_INLINE bool pfw_clock_try_to_read(struct pfw_clock *clock, int64_t *now_ns)
+{
+    if (PFW_UNLIKELY(!clock->valid_ticks))
+        return false;
+    uint64_t elapsed = pfw_counter_read() - clock->base.ticks;
+    if (PFW_UNLIKELY(elapsed >= clock->valid_ticks))
+        return false;
+    *now_ns =
+        pfw_clock_move_to(clock, clock->base.ns + (int64_t)(elapsed * clock->ns_per_tick >> 32));
+    return true;
+}
+
+PFW_HOT_INLINE int64_t pfw_clock_read(struct pfw_clock *clock)
+{
+    int64_t now_ns;
+
+    return pfw_clock_try_to_read(clock, &now_ns)
+               ? now_ns
+               : pfw_clock_move_to(clock, pfw_clock_read_slowly(clock));
 }
 
 #endif

@@ -79,7 +79,7 @@ void pfwtrace_layer_function_enter(const void *key, const struct pfw_function *f
 void pfwtrace_layer_function_leave(const void *key)
 {
     /* Without a state, the thread is leaving what it entered before a fork. */
-    struct pfw_thread *thread = pfw_local.ready ? pfw_enter() : NULL;
+    struct pfw_thread *thread = pfw_enter_if_ready();
     if (!thread)
         return;
     pop_calls(thread, key);

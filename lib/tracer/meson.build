@@ -10,6 +10,7 @@ tracer_lib = shared_library(
     'calls.c',
     'claim.c',
     'clock.c',
+    'constants.c',
     'control.c',
     'cpu_meter.c',
     'debug_info.c',

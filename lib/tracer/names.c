@@ -89,6 +89,8 @@ static PFW_COLD void keep_only_open_names(struct pfw_thread *thread)
     memset(thread->names_by_address, 0, sizeof thread->names_by_address);
     memset(thread->names_by_content, 0, sizeof thread->names_by_content);
     memset(thread->names_by_function, 0, sizeof thread->names_by_function);
+    memset(thread->constant_names, 0, sizeof thread->constant_names);
+    memset(thread->name_addresses, 0, sizeof thread->name_addresses);
     memset(thread->names_by_code, 0, sizeof thread->names_by_code);
     memset(thread->summary.regions, 0, sizeof thread->summary.regions);
 

@@ -1,11 +1,12 @@
 /*
  * Each thread's table of names. A caller may rewrite a string as soon as a call returns, so an
- * address is only a hint and the bytes are always compared. A full table is emptied of all but the
- * open spans' names, so any number of distinct names fits in fixed memory.
+ * address is only a hint and the bytes are compared, unless it is a constant's. A full table is
+ * emptied of all but the open spans' names, so any number of distinct names fits in fixed memory.
  */
 #ifndef PFW_TRACER_NAMES_H
 #define PFW_TRACER_NAMES_H
 
+#include "tracer/constants.h"
 #include "tracer/thread.h"
 
 /* The names of the open spans fill the table. */
@@ -14,6 +15,25 @@
 uint32_t pfw_names_intern(struct pfw_thread *thread, const char *name, const char *cat,
                           const char *file, int line, enum pfw_span_style style);
 
+PFW_HOT_INLINE size_t pfw_names_slot(const char *name, const char *cat, int line)
+{
+    uint64_t addresses = (uintptr_t)name + 8 * (uintptr_t)cat + ((uint64_t)(uint32_t)line << 32);
+
+    return addresses * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PFW_ADDRESS_SLOT_BITS);
+}
+
+/* Lets the next span with these very arguments go by their addresses, if that is sound. */
+PFW_HOT_INLINE void pfw_names_note_constant(struct pfw_thread *thread,
+                                            struct pfw_constant_name given)
+{
+    if (!pfw_is_constant(given.name) || (given.cat && !pfw_is_constant(given.cat)) ||
+        (given.file && !pfw_is_constant(given.file)) ||
+        !pfw_ring_name(thread->ring, given.offset)->wanted)
+        return;
+    thread->constant_names[pfw_names_slot(given.name, given.cat, given.line)] = given;
+    thread->name_addresses[given.offset / PFW_SMALLEST_NAME_BYTES] = given.name;
+}
+
 /*
  * Returns an offset into the ring's names. `file` may be NULL. This may start a new lap and move
  * other names, so call it before reserving a record.
@@ -21,9 +41,7 @@ uint32_t pfw_names_intern(struct pfw_thread *thread, const char *name, const cha
 PFW_HOT_INLINE uint32_t pfw_names_find(struct pfw_thread *thread, const char *name, const char *cat,
                                        const char *file, int line)
 {
-    uint64_t addresses = (uintptr_t)name + 31 * (uintptr_t)cat + ((uint64_t)(uint32_t)line << 32);
-    uint32_t *hint = &thread->names_by_address[addresses * UINT64_C(0x9e3779b97f4a7c15) >>
-                                               (64 - PFW_ADDRESS_SLOT_BITS)];
+    uint32_t *hint = &thread->names_by_address[pfw_names_slot(name, cat, line)];
 
     if (PFW_LIKELY(*hint)) {
         const struct pfw_name *known = pfw_ring_name(thread->ring, *hint - 1);

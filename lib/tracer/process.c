@@ -1,6 +1,7 @@
 #include "tracer/process.h"
 
 #include "format/values.h"
+#include "tracer/constants.h"
 #include "tracer/debug_info.h"
 #include "tracer/environment.h"
 #include "tracer/events.h"
@@ -192,6 +193,7 @@ static void start_locked(void)
     pfw_environment_read(&destination.identity);
     if (!pfw_clock_start(pfw_settings.clock))
         pfw_warn("ignoring PFWTRACE_CLOCK=counter: this CPU's counter is not supported");
+    pfw_constants_find();
     pfw_packing_start();
     /* A path that is too long fails, and is warned of, when the file is made. */
     pfw_logdir_resolve(pfw_settings.dir ? pfw_settings.dir : "", starting_dir,

@@ -14,18 +14,24 @@
 #define PFW_INLINE_TARGET(name) \
     PFWTRACE_API __typeof__(name) pfw##name __attribute__((alias(#name)))
 
-/* Returns the thread's state, to be given back with pfw_leave, or NULL if it cannot record. */
-PFW_HOT_INLINE struct pfw_thread *pfw_enter(void)
+/* As pfw_enter, but gives a thread no state if it has none. */
+PFW_HOT_INLINE struct pfw_thread *pfw_enter_if_ready(void)
 {
-    if (PFW_UNLIKELY(pfw_is_off()))
-        return NULL;
     struct pfw_thread *thread = pfw_local.ready;
-    if (PFW_UNLIKELY(!thread))
-        return pfw_process_attach_thread();
 
+    if (PFW_UNLIKELY(pfw_is_off() || !thread))
+        return NULL;
     pfw_local.ready = NULL;
     atomic_signal_fence(memory_order_seq_cst); /* with pfw_leave's: a handler sees all or nothing */
     return thread;
+}
+
+/* Returns the thread's state, to be given back with pfw_leave, or NULL if it cannot record. */
+PFW_HOT_INLINE struct pfw_thread *pfw_enter(void)
+{
+    struct pfw_thread *thread = pfw_enter_if_ready();
+
+    return PFW_LIKELY(thread) || pfw_is_off() ? thread : pfw_process_attach_thread();
 }
 
 PFW_HOT_INLINE void pfw_leave(struct pfw_thread *thread)
@@ -37,7 +43,7 @@ PFW_HOT_INLINE void pfw_leave(struct pfw_thread *thread)
 PFW_HOT_INLINE int64_t pfw_now_ns(void)
 {
     /* A thread that has not recorded yet is not given a ring, or the process a file, for this. */
-    struct pfw_thread *thread = pfw_local.ready ? pfw_enter() : NULL;
+    struct pfw_thread *thread = pfw_enter_if_ready();
     if (!thread) {
         pfw_process_start();
         return pfw_clock_system_ns();

@@ -64,6 +64,7 @@ PFW_HOT_INLINE int64_t open_span(struct pfw_thread *thread, const char *name, co
         pfw_event_did_not_fit();
         return UNTRACKED_TOKEN;
     }
+    pfw_names_note_constant(thread, (struct pfw_constant_name){name, cat, file, line, offset});
     return push_frame(thread->ring, offset,
                       PFW_LIKELY(pfw_is_recorded(thread, offset))
                           ? record_begin(thread, offset)
@@ -85,23 +86,66 @@ int64_t pfw_span_open(struct pfw_thread *thread, uint32_t name)
                                               : record_begin(thread, name));
 }
 
-void trace_begin(const char *name, const char *cat)
+/*
+ * The usual begin and end have a path of their own, which calls nothing and so saves no registers.
+ * At anything unusual it changes nothing, and leaves the call to the general path.
+ */
+PFW_HOT_INLINE bool try_to_record(struct pfw_thread *thread, struct pfw_ring *ring,
+                                  enum pfw_record_kind kind, uint32_t name, int64_t *time_ns)
 {
-    struct pfw_thread *thread = pfw_enter();
-    if (!thread)
-        return;
-    open_span(thread, pfw_string_for(__func__, name), cat, NULL, 0);
-    pfw_leave(thread);
+    uint32_t head = atomic_load_explicit(&ring->head, memory_order_relaxed); /* our own store */
+    struct pfw_record *record = (void *)(ring->records + head);
+
+    if (PFW_UNLIKELY(head + sizeof *record > ring->capacity_bytes) ||
+        !pfw_clock_try_to_read(&thread->clock, time_ns))
+        return false;
+    pfw_publish(ring, record, kind, name, *time_ns, sizeof *record);
+    return true;
 }
 
-int64_t trace_scope_begin(const char *name, const char *cat, const char *file, int line)
+static PFW_NOINLINE int64_t begin_in_general(const char *name, const char *cat, const char *file,
+                                             int line, const char *function)
 {
     struct pfw_thread *thread = pfw_enter();
     if (!thread)
         return PFW_NO_TOKEN;
-    int64_t token = open_span(thread, pfw_string_for("TRACE_SCOPE", name), cat, file, line);
+    int64_t token = open_span(thread, pfw_string_for(function, name), cat, file, line);
     pfw_leave(thread);
     return token;
+}
+
+PFW_HOT_INLINE int64_t begin(const char *name, const char *cat, const char *file, int line,
+                             const char *function)
+{
+    struct pfw_thread *thread = pfw_enter_if_ready();
+
+    if (PFW_LIKELY(thread)) {
+        const struct pfw_constant_name *known =
+            &thread->constant_names[pfw_names_slot(name, cat, line)];
+        struct pfw_ring *ring = thread->ring;
+        uint32_t offset = known->offset;
+        int64_t start_ns;
+
+        if (PFW_LIKELY(name && known->name == name && known->cat == cat && known->file == file &&
+                       (!file || known->line == line) && has_room(thread) && !pfw_gate_is_shut() &&
+                       try_to_record(thread, ring, PFW_RECORD_BEGIN, offset, &start_ns))) {
+            push_frame(ring, offset, start_ns);
+            pfw_leave(thread);
+            return start_ns;
+        }
+        pfw_leave(thread);
+    }
+    return begin_in_general(name, cat, file, line, function);
+}
+
+void trace_begin(const char *name, const char *cat)
+{
+    begin(name, cat, NULL, 0, __func__);
+}
+
+int64_t trace_scope_begin(const char *name, const char *cat, const char *file, int line)
+{
+    return begin(name, cat, file, line, "TRACE_SCOPE");
 }
 
 /* Returns false if the span turns out too short to be recorded. */
@@ -152,21 +196,24 @@ static void close_any_span(struct pfw_thread *thread, uint32_t index)
         pfw_summary_count(thread, name);
 }
 
-/* Unless it is held. */
-PFW_HOT_INLINE void close_innermost_span(struct pfw_thread *thread)
+/* The innermost span, which must not be held. */
+PFW_HOT_INLINE bool try_to_close(struct pfw_thread *thread, struct pfw_ring *ring, uint32_t index)
 {
-    struct pfw_ring *ring = thread->ring;
-    const struct pfw_frame *frame = &ring->frames[ring->depth - 1];
+    const struct pfw_frame *frame = &ring->frames[index];
+    int64_t end_ns;
 
     if (PFW_UNLIKELY(frame->token < 0 || frame->args_offset != ring->open_args_bytes ||
-                     pfw_summary_is_on())) {
-        close_any_span(thread, ring->depth - 1);
-        return;
-    }
-    int64_t end_ns = pfw_clock_read(&thread->clock);
-    struct pfw_record *record = pfw_reserve(thread, sizeof *record);
-    pfw_publish(ring, record, PFW_RECORD_END, frame->name, end_ns, sizeof *record);
-    PFW_SHOW(ring->depth, ring->depth - 1);
+                     pfw_summary_is_on()) ||
+        !try_to_record(thread, ring, PFW_RECORD_END, frame->name, &end_ns))
+        return false;
+    PFW_SHOW(ring->depth, index);
+    return true;
+}
+
+PFW_HOT_INLINE void close_innermost_span(struct pfw_thread *thread)
+{
+    if (!try_to_close(thread, thread->ring, thread->ring->depth - 1))
+        close_any_span(thread, thread->ring->depth - 1);
 }
 
 PFW_HOT_INLINE bool is_ended_by(const struct pfw_ring *ring, uint32_t index, const char *name)
@@ -190,9 +237,8 @@ static PFW_COLD void close_outer_span_by_name(struct pfw_thread *thread, const c
                       name ? "\"" : "", name ? name : "NULL", name ? "\"" : "");
 }
 
-void trace_end(const char *name, const char *cat)
+static PFW_NOINLINE void end_in_general(const char *name)
 {
-    (void)cat;
     struct pfw_thread *thread = enter_open_span();
     if (!thread)
         return;
@@ -205,6 +251,27 @@ void trace_end(const char *name, const char *cat)
     else
         close_outer_span_by_name(thread, name);
     pfw_leave(thread);
+}
+
+void trace_end(const char *name, const char *cat)
+{
+    struct pfw_thread *thread = pfw_enter_if_ready();
+
+    (void)cat;
+    if (PFW_LIKELY(thread)) {
+        struct pfw_ring *ring = thread->ring;
+        uint32_t depth = ring->depth;
+
+        if (PFW_LIKELY(name && depth > 0 && thread->untracked_depth == 0 &&
+                       name == thread->name_addresses[ring->frames[depth - 1].name /
+                                                      PFW_SMALLEST_NAME_BYTES] &&
+                       try_to_close(thread, ring, depth - 1))) {
+            pfw_leave(thread);
+            return;
+        }
+        pfw_leave(thread);
+    }
+    end_in_general(name);
 }
 
 /* Finds nothing if trace_end has closed the span already, which is no mistake. */

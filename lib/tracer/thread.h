@@ -18,6 +18,15 @@
 #define PFW_CONTENT_SLOTS 8192 /* more than the smallest names could fill */
 #define PFW_CODE_SLOTS 4096
 
+/* A span's name, given in constant strings, that the filters let through. */
+struct pfw_constant_name {
+    const char *name; /* NULL in an empty slot */
+    const char *cat;
+    const char *file;
+    int line;
+    uint32_t offset;
+};
+
 struct pfw_code_name {
     const void *address;
     uint32_t name;
@@ -39,6 +48,9 @@ struct pfw_thread {
     uint32_t names_by_address[1 << PFW_ADDRESS_SLOT_BITS];
     uint32_t names_by_content[PFW_CONTENT_SLOTS];
     uint32_t names_by_function[PFW_LAYER_FUNCTIONS];
+    /* What is known by address alone. The second is by a name's offset. */
+    struct pfw_constant_name constant_names[1 << PFW_ADDRESS_SLOT_BITS];
+    const char *name_addresses[PFW_NAMES_BYTES / PFW_SMALLEST_NAME_BYTES];
     /* For the hooks on functions. */
     struct pfw_code_name names_by_code[PFW_CODE_SLOTS];
     uint64_t call_depth;

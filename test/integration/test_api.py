@@ -177,3 +177,11 @@ def test_disable_leaves_nothing_to_link(compiler, level):
     # The program takes the address of trace_instant, so an empty one may remain.
     assert set(re.findall(r"trace_\w+", run("nm", "plain").stdout)) <= {"trace_instant"}
     assert trace_files() == []
+
+
+def test_constant_names_heed_pauses_filters_and_an_emptied_table():
+    script = "pairs 2 pause pairs 2 resume unique 9000 begin other c pairs 2 end other"
+    drive(script, PFWTRACE_EXCLUDE="name*")
+    assert outline() == f"{'B:pair E:pair ' * 2}B:other {'B:pair E:pair ' * 2}E:other"
+    drive(script, PFWTRACE_EXCLUDE="loop")
+    assert outline() == "B:other E:other"
