@@ -1,4 +1,5 @@
 #include "merging.h"
+#include "teaming.h"
 
 static const char help[] =
     "Usage: pfwtrace merge [OPTION...] [PATH...]\n"
@@ -7,14 +8,15 @@ static const char help[] =
     "\n"
     "Options:\n"
     "  -o, --output FILE        Where to write (default trace.json); - is stdout; .gz "
-    "compresses\n" PFW_MERGING_HELP PFW_READING_HELP "\n"
+    "compresses\n" PFW_MERGING_HELP PFW_MPI_HELP PFW_READING_HELP "\n"
     "Examples:\n"
     "  pfwtrace merge                       # the newest run here, into trace.json\n"
     "  pfwtrace merge logs -o solver.json   # the newest run in logs/\n"
     "  pfwtrace merge --run 2               # the run before it\n"
     "  pfwtrace merge node1/ node2/         # a run spread over directories\n"
     "  pfwtrace merge --max-size 200M       # any run, small enough for a browser\n"
-    "  pfwtrace merge --ranks 0-7 --from 10s --to 12s\n";
+    "  pfwtrace merge --ranks 0-7 --from 10s --to 12s\n"
+    "  mpirun -n 64 pfwtrace merge --mpi --max-size 200M\n";
 
 struct options {
     const char *output;
@@ -34,7 +36,7 @@ static const char *take(void *context, int option, const char *value)
 int pfw_command_merge(int argc, char **argv)
 {
     static const struct option names[] = {
-        {"output", required_argument, NULL, 'o'}, PFW_MERGING_OPTIONS, {0}};
+        {"output", required_argument, NULL, 'o'}, PFW_MERGING_OPTIONS, PFW_MPI_OPTION, {0}};
     struct options options = {.output = "trace.json"};
     struct pfw_reading reading;
     struct pfw_input input;
@@ -42,14 +44,18 @@ int pfw_command_merge(int argc, char **argv)
 
     int status = pfw_reading_parse(
         argc, argv, &(struct pfw_own_options){help, "o:", names, take, &options}, &reading);
+    if (status == PFW_GO_ON)
+        status = pfw_teaming_start_mpi(&reading, argv[0]);
     if (status != PFW_GO_ON)
         return status;
 
     /* The output first: it is better to fail before an hour of reading than after. */
+    pfw_output_adopt(-1, options.output, &file);
     bool ok = pfw_input_select(reading.paths, reading.path_count, reading.run, &input) &&
-              pfw_may_write(options.output, &input) && pfw_output_open(options.output, &file) &&
+              pfw_team_agree(!pfw_team_leads() || (pfw_may_write(options.output, &input) &&
+                                                   pfw_output_open(options.output, &file))) &&
               pfw_merge_into(&file, &options.merging, &reading, &input,
                              "; open it at https://ui.perfetto.dev");
     pfw_input_free(&input);
-    return ok ? PFW_EXIT_DONE : PFW_EXIT_FAILED;
+    return pfw_teaming_end_mpi(ok);
 }

@@ -22,6 +22,7 @@ pfwtrace_exe = executable(
     'report.c',
     'run.c',
     'status.c',
+    'teaming.c',
     'usage.c',
     'view.c',
   ),

@@ -1,6 +1,7 @@
 #include "reading.h"
 
 #include "format/values.h"
+#include "team/team.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -18,6 +19,7 @@ enum {
     OPTION_EXCLUDE,
     OPTION_MIN_DURATION,
     OPTION_STRICT,
+    OPTION_JOBS,
     OPTION_MEMORY,
     OPTION_TEMP_DIR,
 };
@@ -31,6 +33,7 @@ static const struct option common_names[] = {
     {"exclude", required_argument, NULL, OPTION_EXCLUDE},
     {"min-duration", required_argument, NULL, OPTION_MIN_DURATION},
     {"strict", no_argument, NULL, OPTION_STRICT},
+    {"jobs", required_argument, NULL, OPTION_JOBS},
     {"memory", required_argument, NULL, OPTION_MEMORY},
     {"temp-dir", required_argument, NULL, OPTION_TEMP_DIR},
     {"help", no_argument, NULL, 'h'},
@@ -59,6 +62,14 @@ static const char *take_common(struct pfw_reading *reading, int option, const ch
     case OPTION_EXCLUDE:
         *(option == OPTION_INCLUDE ? &filter->include : &filter->exclude) = value;
         return *value ? NULL : "patterns such as solve*,io";
+    case OPTION_JOBS:
+        return pfw_parse_count(value, &reading->jobs) && reading->jobs >= 1 &&
+                       reading->jobs <= PFW_MOST_JOBS
+                   ? NULL
+                   : "a number from 1 to 16";
+    case PFW_OPTION_MPI:
+        reading->uses_mpi = true;
+        return NULL;
     case OPTION_MEMORY:
         pfw_parse_size(value, &bytes);
         reading->timeline.limits.memory_bytes = (size_t)bytes;
@@ -113,6 +124,7 @@ int pfw_reading_parse(int argc, char **argv, const struct pfw_own_options *own,
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error like any other */
 
     int status = parse(argc, argv, letters, names.items, own, reading);
+    reading->memory_bytes = reading->timeline.limits.memory_bytes;
     free(letters);
     free(names.items);
     return status;
@@ -134,7 +146,7 @@ bool pfw_reading_build(const struct pfw_reading *reading, const struct pfw_input
                     pfw_filter_is_set(&reading->timeline.filter)
                         ? "nothing passes the filters"
                         : "the run recorded no spans, instants or counters");
-    return pfw_passes_strict(reading->strict);
+    return pfw_team_agree(pfw_passes_strict(reading->strict));
 }
 
 bool pfw_may_write(const char *output, const struct pfw_input *input)

@@ -16,9 +16,12 @@
     "      --exclude GLOBS      Not these names or categories\n"                                   \
     "      --min-duration TIME  No spans that are shorter, such as 250us\n"                        \
     "      --strict             Fail, and write nothing, after any warning about the input\n"      \
+    "      --jobs N             Processes that share the work (default: a core each, up to 4)\n"   \
     "      --memory SIZE        Memory for each sort (default 32M); the rest goes to files\n"      \
     "      --temp-dir DIR       Where those go (default $TMPDIR, else /tmp)\n"                     \
     "  -h, --help               Show this help\n"
+
+#define PFW_OPTION_MPI 2048 /* a subcommand lists it, if it has it */
 
 #define PFW_GO_ON (-1) /* in place of an exit status */
 
@@ -27,6 +30,9 @@ struct pfw_reading {
     size_t path_count;
     const char *run;
     bool strict;
+    bool uses_mpi;
+    int jobs;            /* 0 if it was not given */
+    size_t memory_bytes; /* for all of them */
     struct pfw_timeline_options timeline;
 };
 

@@ -1,6 +1,7 @@
 #include "analysing.h"
 #include "output/history.h"
 #include "output/report_output.h"
+#include "teaming.h"
 
 #include <unistd.h>
 
@@ -20,12 +21,13 @@ static const char help[] =
     "      --html FILE          Also write a page that works offline\n"
     "      --history FILE       Also add a row to a CSV log of runs\n"
     "      --label NAME         What that row is called (default: the program's "
-    "name)\n" PFW_READING_HELP "\n"
+    "name)\n" PFW_MPI_HELP PFW_READING_HELP "\n"
     "Examples:\n"
     "  pfwtrace report logs\n"
     "  pfwtrace report --within solve --tree\n"
     "  pfwtrace report --html report.html\n"
-    "  pfwtrace report --history bench.csv --label new-solver\n";
+    "  pfwtrace report --history bench.csv --label new-solver\n"
+    "  mpirun -n 64 pfwtrace report --mpi\n";
 
 enum form {
     TEXT,
@@ -143,19 +145,26 @@ static bool give_results(struct pfw_report *report, const struct options *option
     return ok;
 }
 
+static bool open_outputs(const struct pfw_input *input, const struct options *options,
+                         struct pfw_output_file *page)
+{
+    return (!options->history || pfw_may_write(options->history, input)) &&
+           (!options->html ||
+            (pfw_may_write(options->html, input) && pfw_output_open(options->html, page)));
+}
+
 static bool report_on(const struct pfw_input *input, struct pfw_reading *reading,
                       const struct options *options)
 {
     struct pfw_output_file page;
     struct pfw_analysed analysed;
 
-    if ((options->history && !pfw_may_write(options->history, input)) ||
-        (options->html &&
-         !(pfw_may_write(options->html, input) && pfw_output_open(options->html, &page))))
+    if (!pfw_team_agree(!pfw_team_leads() || open_outputs(input, options, &page)))
         return false;
 
     bool ok = pfw_reading_analyse(reading, input, &options->report, &analysed);
-    ok = give_results(ok ? &analysed.report : NULL, options, options->html ? &page : NULL);
+    if (pfw_team_leads())
+        ok = give_results(ok ? &analysed.report : NULL, options, options->html ? &page : NULL);
     pfw_analysed_free(&analysed);
     return ok;
 }
@@ -163,12 +172,19 @@ static bool report_on(const struct pfw_input *input, struct pfw_reading *reading
 int pfw_command_report(int argc, char **argv)
 {
     static const struct option names[] = {
-        {"top", required_argument, NULL, 'N'},   {"sort", required_argument, NULL, 'S'},
-        {"by-rank", no_argument, NULL, 'R'},     {"within", required_argument, NULL, 'W'},
-        {"tree", no_argument, NULL, 'T'},        {"json", no_argument, NULL, JSON},
-        {"csv", no_argument, NULL, CSV},         {"folded", no_argument, NULL, FOLDED},
-        {"html", required_argument, NULL, 'H'},  {"history", required_argument, NULL, 'Y'},
-        {"label", required_argument, NULL, 'L'}, {0},
+        {"top", required_argument, NULL, 'N'},
+        {"sort", required_argument, NULL, 'S'},
+        {"by-rank", no_argument, NULL, 'R'},
+        {"within", required_argument, NULL, 'W'},
+        {"tree", no_argument, NULL, 'T'},
+        {"json", no_argument, NULL, JSON},
+        {"csv", no_argument, NULL, CSV},
+        {"folded", no_argument, NULL, FOLDED},
+        {"html", required_argument, NULL, 'H'},
+        {"history", required_argument, NULL, 'Y'},
+        {"label", required_argument, NULL, 'L'},
+        PFW_MPI_OPTION,
+        {0},
     };
     struct options options = {.text = {.top = PFW_TOP_REGIONS, .has_colour = wants_colour()}};
     struct pfw_reading reading;
@@ -186,8 +202,12 @@ int pfw_command_report(int argc, char **argv)
     options.report.has_tree =
         options.report.has_pictures || options.form == FOLDED || options.text.has_tree;
 
+    status = pfw_teaming_start_mpi(&reading, argv[0]);
+    if (status != PFW_GO_ON)
+        return status;
+
     bool ok = pfw_input_select(reading.paths, reading.path_count, reading.run, &input) &&
               report_on(&input, &reading, &options);
     pfw_input_free(&input);
-    return ok ? PFW_EXIT_DONE : PFW_EXIT_FAILED;
+    return pfw_teaming_end_mpi(ok);
 }

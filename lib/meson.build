@@ -15,6 +15,7 @@ endif
 
 subdir('base')
 subdir('sort')
+subdir('team')
 subdir('reader')
 subdir('timeline')
 subdir('analysis')
@@ -22,5 +23,5 @@ subdir('output')
 
 command_dep = declare_dependency(
   link_with: static_library('pfw-command', command_sources, dependencies: [gzip_dep, json_c]),
-  dependencies: [gzip_dep, json_c, threads],
+  dependencies: [gzip_dep, json_c, libdl, threads],
 )

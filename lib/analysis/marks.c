@@ -41,23 +41,27 @@ static bool clip(const struct pfw_timeline *timeline, int64_t *start_ns, int64_t
     return *end_ns > *start_ns;
 }
 
-static void mark_path(const struct pfw_timeline *timeline, struct pfw_path *path,
-                      struct pfw_sorter *marks)
+struct marking {
+    const struct pfw_timeline *timeline;
+    struct pfw_sorter *marks;
+};
+
+static void mark_segment(void *context, const struct pfw_entry *entry)
 {
-    for (struct pfw_path_segment segment; pfw_path_next(path, &segment);) {
-        if (!clip(timeline, &segment.start_ns, &segment.end_ns))
-            continue;
-        add_mark(timeline,
-                 (struct pfw_wait){.entry.tag = segment.track,
-                                   .start_ns = segment.start_ns,
-                                   .kind = PFW_MARK_PATH_ARRIVES},
-                 marks);
-        add_mark(timeline,
-                 (struct pfw_wait){.entry.tag = segment.track,
-                                   .start_ns = segment.end_ns,
-                                   .kind = PFW_MARK_PATH_LEAVES},
-                 marks);
-    }
+    const struct marking *marking = context;
+    struct pfw_path_segment segment = *(const struct pfw_path_segment *)entry;
+
+    if (!clip(marking->timeline, &segment.start_ns, &segment.end_ns))
+        return;
+    add_mark(marking->timeline,
+             (struct pfw_wait){.entry.tag = entry->tag,
+                               .start_ns = segment.start_ns,
+                               .kind = PFW_MARK_PATH_ARRIVES},
+             marking->marks);
+    add_mark(marking->timeline,
+             (struct pfw_wait){
+                 .entry.tag = entry->tag, .start_ns = segment.end_ns, .kind = PFW_MARK_PATH_LEAVES},
+             marking->marks);
 }
 
 bool pfw_marks_make(struct pfw_timeline *timeline, struct pfw_sums *sums, struct pfw_sorter *marks,
@@ -68,23 +72,22 @@ bool pfw_marks_make(struct pfw_timeline *timeline, struct pfw_sums *sums, struct
     struct pfw_path path;
 
     pfw_waits_init(timeline, &waits);
-    pfw_path_init(&timeline->options.limits, &path);
     while (pfw_exchanges_next(exchanges)) {
         pfw_waits_take_exchange(&waits, sums);
         if (!pfw_exchange_is_collective(exchanges))
             add_message(timeline, sums);
     }
     pfw_waits_finish(&waits);
+    pfw_path_init(timeline, &path);
     for (struct pfw_wait wait; pfw_waits_next(&waits, &wait);) {
         pfw_path_add(&path, wait);
         if (clip(timeline, &wait.start_ns, &wait.end_ns))
             add_mark(timeline, wait, marks);
     }
-    pfw_path_start(&path, &waits);
+    pfw_path_follow(&path, &waits, false, mark_segment, &(struct marking){timeline, marks});
     *any_exchange = waits.any_exchange;
     bool ok = pfw_waits_free(&waits);
 
-    mark_path(timeline, &path, marks);
     pfw_sorter_finish(marks);
     return pfw_path_free(&path) && ok && !timeline->traffic.ends.spill.failed;
 }

@@ -13,7 +13,8 @@ enum {
     PFW_MARK_PATH_LEAVES,
 };
 
-/* Leaves `marks` finished. Returns false with a message. */
+/* Together. Leaves `marks` finished, with those of this member's tracks. Returns false with a
+ * message. */
 bool pfw_marks_make(struct pfw_timeline *timeline, struct pfw_sums *sums, struct pfw_sorter *marks,
                     bool *any_exchange);
 

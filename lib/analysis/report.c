@@ -3,6 +3,7 @@
 #include "analysis/marks.h"
 #include "analysis/sections.h"
 #include "analysis/walk.h"
+#include "team/team.h"
 
 #include <stdio.h>
 
@@ -71,15 +72,17 @@ bool pfw_report_build(struct pfw_timeline *timeline, const struct pfw_report_opt
     pfw_sorter_init(&timeline->options.limits, &marks);
     find_members(report);
 
-    bool ok = pfw_marks_make(timeline, &report->sums, &marks, &any_exchange);
+    bool ok = pfw_team_agree(pfw_marks_make(timeline, &report->sums, &marks, &any_exchange));
     if (ok)
         pfw_walk(report, &marks);
     ok = ok && !marks.spill.failed && !pfw_timeline_failed(timeline);
     pfw_sorter_free(&marks);
-    if (!ok)
-        return false;
-
     pfw_sums_finish(&report->sums);
+    if (!pfw_team_agree(ok && !pfw_report_failed(report)))
+        return false;
+    if (!pfw_team_leads())
+        return true;
+
     pfw_sums_rewind(&report->sums);
     pfw_messages_read(report);
     judge_traffic(report, any_exchange);

@@ -144,7 +144,10 @@ struct pfw_report {
     pfw_findings findings;
 };
 
-/* The timeline must be in parts. Returns false with a message; free the report either way. */
+/*
+ * The timeline must be in parts. A team builds it together, and only the leader gets the figures.
+ * Returns false with a message; free the report either way.
+ */
 bool pfw_report_build(struct pfw_timeline *timeline, const struct pfw_report_options *options,
                       struct pfw_report *report);
 

@@ -1,5 +1,7 @@
 #include "analysis/sums.h"
 
+#include "team/post.h"
+
 #define SLOTS (1u << 16)
 
 void pfw_sums_init(const struct pfw_sort_limits *limits, struct pfw_sums *sums)
@@ -64,7 +66,16 @@ void pfw_sums_finish(struct pfw_sums *sums)
     empty_slots(sums);
     free(sums->slots);
     sums->slots = NULL;
-    pfw_sorter_finish(&sums->sorted);
+    if (!pfw_team_leads())
+        pfw_sorter_finish(&sums->sorted); /* which spares the leader most of the sorting */
+
+    struct pfw_post post;
+    pfw_post_open_into(&sums->sorted, &post);
+    for (struct pfw_entry *sum; !pfw_team_leads() && (sum = pfw_sorter_next(&sums->sorted));)
+        pfw_post_send(&post, 0, sum);
+    pfw_post_close(&post);
+    if (pfw_team_leads())
+        pfw_sorter_finish(&sums->sorted);
 }
 
 void pfw_sums_rewind(struct pfw_sums *sums)

@@ -91,7 +91,7 @@ struct pfw_sum *pfw_sums_at(struct pfw_sums *sums, enum pfw_table table, int64_t
 /* Gives a sum a text, which must be the same each time. */
 void pfw_sums_label(struct pfw_sums *sums, const struct pfw_sum *sum, struct pfw_text text);
 
-/* Ends the adding. Reading starts, and starts again, with pfw_sums_rewind. */
+/* Together: ends the adding. The leader gets all, to read and read again after pfw_sums_rewind. */
 void pfw_sums_finish(struct pfw_sums *sums);
 void pfw_sums_rewind(struct pfw_sums *sums);
 void pfw_sums_advance(struct pfw_sums *sums);

@@ -28,6 +28,7 @@ void pfw_waits_init(struct pfw_timeline *timeline, struct pfw_waits *waits)
     for (size_t i = 0; i < count; i++)
         waits->last_calls[i].end_ns = INT64_MIN;
     pfw_sorter_init(&timeline->options.limits, &waits->candidates);
+    pfw_post_open_into(&waits->candidates, &waits->post);
 }
 
 static int64_t corrected(const struct pfw_waits *waits, const struct pfw_call_end *end, int64_t ns)
@@ -59,7 +60,8 @@ static void add(struct pfw_waits *waits, enum pfw_wait_kind kind, const struct p
                             .kind = kind};
 
     if (end_ns > start_ns)
-        pfw_sorter_add(&waits->candidates, &wait.entry);
+        pfw_post_send(&waits->post, waits->timeline->tracks.all.items[call->entry.tag].owner,
+                      &wait.entry);
 }
 
 static void take_message(struct pfw_waits *waits, struct pfw_message message)
@@ -192,8 +194,25 @@ void pfw_waits_take_exchange(struct pfw_waits *waits, struct pfw_sums *sums)
         take_message(waits, pfw_exchange_message(exchanges));
 }
 
+static void join_last_calls(struct pfw_last_call *calls, size_t count)
+{
+    int64_t *ends_ns = pfw_zeros(count, sizeof *ends_ns);
+
+    for (size_t i = 0; i < count; i++)
+        ends_ns[i] = calls[i].end_ns;
+    pfw_team_combine(PFW_MOST, ends_ns, count);
+    for (size_t i = 0; i < count; i++)
+        if (calls[i].end_ns != ends_ns[i])
+            calls[i] = (struct pfw_last_call){ends_ns[i], UINT32_MAX};
+    PFW_TEAM_COMBINE_FIELD(PFW_LEAST, calls, count, track, uint32_t);
+    free(ends_ns);
+}
+
 void pfw_waits_finish(struct pfw_waits *waits)
 {
+    pfw_post_close(&waits->post);
+    waits->any_exchange = pfw_team_sum(waits->any_exchange) > 0;
+    join_last_calls(waits->last_calls, waits->timeline->tracks.processes.count);
     pfw_exchanges_rewind(&waits->timeline->traffic.exchanges);
     pfw_sorter_finish(&waits->candidates);
     waits->next = (const struct pfw_wait *)pfw_sorter_next(&waits->candidates);
@@ -210,7 +229,7 @@ bool pfw_waits_next(struct pfw_waits *waits, struct pfw_wait *wait)
         const struct pfw_wait *other = waits->next;
         if (!pfw_entry_before(&wait->entry, &other->entry) &&
             (other->cause != wait->cause ? other->cause < wait->cause : other->kind < wait->kind))
-            *wait = *other; /* ties must not go by the memory for sorting */
+            *wait = *other; /* ties must not go by the order of arrival */
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #define PFW_ANALYSIS_WAITS_H
 
 #include "analysis/sums.h"
+#include "team/post.h"
 #include "timeline/timeline.h"
 
 enum pfw_wait_kind {
@@ -37,6 +38,7 @@ struct pfw_wait {
 struct pfw_waits {
     struct pfw_timeline *timeline;
     struct pfw_sorter candidates; /* a call has one for each of its requests */
+    struct pfw_post post;         /* that brings them to the owner of their track */
     const struct pfw_wait *next;
     bool any_exchange;
 
@@ -47,6 +49,7 @@ struct pfw_waits {
     } * last_calls;
 };
 
+/* A team is together from here to pfw_waits_finish. */
 void pfw_waits_init(struct pfw_timeline *timeline, struct pfw_waits *waits);
 
 /* Takes the exchange that the timeline's traffic has in hand. `sums`, for completions, may be NULL.
@@ -54,7 +57,7 @@ void pfw_waits_init(struct pfw_timeline *timeline, struct pfw_waits *waits);
 void pfw_waits_take_exchange(struct pfw_waits *waits, struct pfw_sums *sums);
 void pfw_waits_finish(struct pfw_waits *waits);
 
-/* One for each call that waited. Returns false at the end. */
+/* One for each call of this member's tracks that waited. Returns false at the end. */
 bool pfw_waits_next(struct pfw_waits *waits, struct pfw_wait *wait);
 
 /* Returns false if a temporary file failed, which has been reported. */

@@ -6,8 +6,15 @@
 
 bool pfw_write_all(int fd, struct pfw_text text)
 {
+    return pfw_write_at(fd, text, PFW_NO_OFFSET);
+}
+
+bool pfw_write_at(int fd, struct pfw_text text, uint64_t offset)
+{
     for (size_t done = 0; done < text.length;) {
-        ssize_t written = write(fd, text.data + done, text.length - done);
+        ssize_t written = offset == PFW_NO_OFFSET ? write(fd, text.data + done, text.length - done)
+                                                  : pwrite(fd, text.data + done, text.length - done,
+                                                           (off_t)(offset + done));
         if (written < 0 && errno != EINTR)
             return false;
         done += written > 0 ? (size_t)written : 0;

@@ -9,6 +9,10 @@
 /* Returns false with errno set. */
 bool pfw_write_all(int fd, struct pfw_text text);
 
+/* The same, at an offset, unless that is PFW_NO_OFFSET. */
+#define PFW_NO_OFFSET UINT64_MAX
+bool pfw_write_at(int fd, struct pfw_text text, uint64_t offset);
+
 /* Reads fewer bytes than asked for only at the end of the file. Returns -1 with errno set. */
 ssize_t pfw_read_at(int fd, char *data, size_t length, uint64_t offset);
 

@@ -39,6 +39,9 @@ __attribute__((returns_nonnull)) void *pfw_grow(void *items, size_t size, size_t
 #define PFW_SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
+#define PFW_BYTES_OF(items, count) \
+    ((struct pfw_text){(const char *)(items), (count) * sizeof *(items)})
+
 #define PFW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline int64_t pfw_least(int64_t a, int64_t b)

@@ -1,8 +1,13 @@
 #include "base/write_behind.h"
 
-#include "base/io.h"
-
 #include <errno.h>
+
+static bool forgoes_threads;
+
+void pfw_write_behind_forgo_threads(void)
+{
+    forgoes_threads = true;
+}
 
 static void take(sem_t *semaphore)
 {
@@ -10,10 +15,11 @@ static void take(sem_t *semaphore)
         continue; /* interrupted */
 }
 
-static void write_buffer(struct pfw_write_behind *writer)
+static void write_buffer(struct pfw_write_behind *writer, struct pfw_buffer *buffer)
 {
-    if (!pfw_write_all(writer->fd, pfw_buffer_text(&writer->buffer)))
+    if (!pfw_write_at(writer->fd, pfw_buffer_text(buffer), writer->offset))
         writer->error_number = errno;
+    buffer->length = 0;
 }
 
 static void *write_until_told(void *argument)
@@ -21,7 +27,7 @@ static void *write_until_told(void *argument)
     struct pfw_write_behind *writer = argument;
 
     for (take(&writer->work); writer->fd >= 0; take(&writer->work)) {
-        write_buffer(writer);
+        write_buffer(writer, &writer->buffer);
         sem_post(&writer->done);
     }
     return NULL;
@@ -37,26 +43,29 @@ bool pfw_write_behind_wait(struct pfw_write_behind *writer)
     return !writer->error_number;
 }
 
-bool pfw_write_behind_give(struct pfw_write_behind *writer, int fd, struct pfw_buffer *buffer)
+bool pfw_write_behind_give(struct pfw_write_behind *writer, int fd, uint64_t offset,
+                           struct pfw_buffer *buffer)
 {
     if (!pfw_write_behind_wait(writer))
         return false;
 
-    struct pfw_buffer spare = writer->buffer;
     writer->fd = fd;
-    writer->buffer = *buffer;
-    *buffer = (struct pfw_buffer){spare.data, 0, spare.capacity};
-
-    if (!writer->has_thread) {
+    writer->offset = offset;
+    if (!writer->has_thread && !forgoes_threads) {
         sem_init(&writer->work, 0, 0);
         sem_init(&writer->done, 0, 0);
         writer->has_thread = pthread_create(&writer->thread, NULL, write_until_told, writer) == 0;
     }
-    writer->busy = writer->has_thread;
-    if (writer->has_thread)
-        sem_post(&writer->work);
-    else
-        write_buffer(writer);
+    if (!writer->has_thread) {
+        write_buffer(writer, buffer);
+        return true;
+    }
+
+    struct pfw_buffer spare = writer->buffer;
+    writer->buffer = *buffer;
+    *buffer = spare;
+    writer->busy = true;
+    sem_post(&writer->work);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #ifndef PFW_BASE_WRITE_BEHIND_H
 #define PFW_BASE_WRITE_BEHIND_H
 
+#include "base/io.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -16,6 +17,7 @@
 /* Zeros are an idle one. It must not move once it has been given a buffer. */
 struct pfw_write_behind {
     int fd;
+    uint64_t offset;
     struct pfw_buffer buffer;
     int error_number;
     bool has_thread;
@@ -25,11 +27,15 @@ struct pfw_write_behind {
     sem_t done;
 };
 
+/* From now on, every buffer is written at once, by the caller. */
+void pfw_write_behind_forgo_threads(void);
+
 /*
  * Takes the buffer's contents, and leaves it empty. This and the next return false, with errno
- * set, once any write has failed.
+ * set, once any write has failed. The offset is as for pfw_write_at.
  */
-bool pfw_write_behind_give(struct pfw_write_behind *writer, int fd, struct pfw_buffer *buffer);
+bool pfw_write_behind_give(struct pfw_write_behind *writer, int fd, uint64_t offset,
+                           struct pfw_buffer *buffer);
 
 /* Waits until all that was given has been written. */
 bool pfw_write_behind_wait(struct pfw_write_behind *writer);

@@ -1,13 +1,17 @@
 #include "output/budget.h"
 
 #include "output/perfetto.h"
+#include "team/team.h"
 
 #define LINE_BYTES 80     /* besides an item's own text; the search corrects for the error */
 #define PROCESS_BYTES 320 /* the names of a process and its first thread */
 #define MOST_TRIALS 24
 #define GOOD_ENOUGH 0.97
+#define PIECE_BITS 21
+#define MOST_SPENT_BYTES (INT64_C(1) << (62 - PIECE_BITS)) /* 2 TB */
+#define BUCKETS 4096
 
-/* An item that may be kept. Its tag is its process. */
+/* An item that may be kept. Its tag is its piece. */
 struct candidate {
     struct pfw_entry entry;
     int64_t duration_ns;
@@ -20,7 +24,7 @@ static void add(struct pfw_sorter *sorter, struct candidate candidate)
     pfw_sorter_add(sorter, &candidate.entry);
 }
 
-/* Orders all items by how much their process has spent before it gets to them. */
+/* Orders the items by their level: what their piece has spent before it gets to them. */
 static uint64_t rank_candidates(struct pfw_timeline *timeline, struct pfw_sorter *ranked)
 {
     struct pfw_sorter by_length;
@@ -30,56 +34,94 @@ static uint64_t rank_candidates(struct pfw_timeline *timeline, struct pfw_sorter
 
     pfw_sorter_init(&timeline->options.limits, &by_length);
     for (const struct pfw_item *item; (item = pfw_timeline_next(timeline));) {
-        uint32_t process = (uint32_t)timeline->tracks.all.items[item->entry.tag].process;
+        uint32_t piece = timeline->tracks.all.items[item->entry.tag].piece;
         int64_t duration_ns = pfw_item_duration(item);
         if (!pfw_item_follows(item))
-            add(&by_length, (struct candidate){{{process, -duration_ns, position++}, 0, process},
+            add(&by_length, (struct candidate){{{piece, -duration_ns, position++}, 0, piece},
                                                duration_ns,
                                                LINE_BYTES + item->name_length + item->cat_length +
                                                    item->args_length});
     }
 
     pfw_sorter_finish(&by_length);
-    uint32_t process = UINT32_MAX;
+    uint32_t piece = UINT32_MAX;
     for (struct candidate *next; (next = (struct candidate *)pfw_sorter_next(&by_length));) {
-        spent = next->entry.tag == process ? spent : 0;
-        process = next->entry.tag;
+        spent = next->entry.tag == piece ? spent : 0;
+        piece = next->entry.tag;
         next->bytes += spent == 0 ? PROCESS_BYTES : 0;
         add(ranked,
-            (struct candidate){{{spent, process, 0}, 0, process}, next->duration_ns, next->bytes});
+            (struct candidate){
+                {{pfw_least(spent, MOST_SPENT_BYTES) << PIECE_BITS | piece, 0, 0}, 0, piece},
+                next->duration_ns,
+                next->bytes});
         spent += (int64_t)next->bytes;
         total_bytes += next->bytes;
     }
     ranked->spill.failed |= by_length.spill.failed;
     pfw_sorter_free(&by_length);
     pfw_sorter_finish(ranked);
-    return total_bytes;
+    return pfw_team_sum(total_bytes);
+}
+
+/* Past the estimate, a member's own bytes are enough to rule out a level. */
+static void count_bytes(struct pfw_sorter *ranked, int64_t low, int64_t width,
+                        uint64_t estimate_bytes, int64_t buckets[BUCKETS])
+{
+    uint64_t bytes = 0;
+
+    memset(buckets, 0, BUCKETS * sizeof *buckets);
+    pfw_sorter_rewind(ranked);
+    for (struct candidate *next;
+         bytes <= estimate_bytes && (next = (struct candidate *)pfw_sorter_next(ranked));) {
+        int64_t level = next->entry.key[0];
+        if (level >= low && (level - low) / width >= BUCKETS)
+            break;
+        buckets[level < low ? 0 : (level - low) / width] += (int64_t)next->bytes;
+        bytes += next->bytes;
+    }
+    pfw_team_combine(PFW_SUM, buckets, BUCKETS);
+}
+
+/* The lowest level that does not fit. The team narrows it down, and no candidate is sent. */
+static int64_t find_level(struct pfw_sorter *ranked, uint64_t estimate_bytes)
+{
+    int64_t buckets[BUCKETS];
+    int64_t low = 0;
+
+    for (int64_t range = pfw_least((int64_t)estimate_bytes + 1, MOST_SPENT_BYTES) << PIECE_BITS;
+         range > 1;) {
+        range = (range + BUCKETS - 1) / BUCKETS;
+        count_bytes(ranked, low, range, estimate_bytes, buckets);
+
+        uint64_t bytes = 0;
+        for (size_t i = 0; i + 1 < BUCKETS && (bytes += (uint64_t)buckets[i]) <= estimate_bytes;
+             i++)
+            low += range;
+    }
+    return low;
 }
 
 /* Keeps the best candidates up to this estimate. Returns the true size of the result. */
 static uint64_t try_keeping(struct pfw_timeline *timeline, struct pfw_sorter *ranked,
                             uint64_t estimate_bytes)
 {
-    struct pfw_cutoff *cutoffs = pfw_zeros(timeline->tracks.processes.count, sizeof *cutoffs);
-    struct pfw_output_file nowhere;
+    struct pfw_cutoff *cutoffs = pfw_zeros(timeline->tracks.piece_count, sizeof *cutoffs);
+    int64_t level = find_level(ranked, estimate_bytes);
 
-    for (size_t i = 0; i < timeline->tracks.processes.count; i++)
+    for (size_t i = 0; i < timeline->tracks.piece_count; i++)
         cutoffs[i].duration_ns = INT64_MAX;
     pfw_sorter_rewind(ranked);
     for (struct candidate *next;
-         (next = (struct candidate *)pfw_sorter_next(ranked)) && next->bytes <= estimate_bytes;) {
+         (next = (struct candidate *)pfw_sorter_next(ranked)) && next->entry.key[0] < level;) {
         struct pfw_cutoff *cutoff = &cutoffs[next->entry.tag];
         cutoff->ties = next->duration_ns == cutoff->duration_ns ? cutoff->ties + 1 : 1;
         cutoff->duration_ns = next->duration_ns;
-        estimate_bytes -= next->bytes;
     }
     pfw_timeline_cut(timeline, cutoffs);
 
-    pfw_output_adopt(-1, "", &nowhere);
-    pfw_perfetto_write(timeline, &nowhere);
-    pfw_output_close(&nowhere, true);
+    uint64_t size_bytes = pfw_perfetto_size(timeline);
     pfw_timeline_rewind(timeline);
-    return nowhere.size_bytes;
+    return size_bytes;
 }
 
 struct trial {
@@ -120,9 +162,9 @@ static void say_what_is_left_out(const struct pfw_timeline *timeline)
     uint64_t emptied = 0;
 
     for (size_t i = 0; i < timeline->tracks.processes.count; i++) {
-        const struct pfw_cutoff *cutoff = &timeline->selection.cutoffs[i];
-        emptied += cutoff->duration_ns == INT64_MAX &&
-                   timeline->tracks.processes.items[i].first_ns != INT64_MAX;
+        const struct pfw_process *process = &timeline->tracks.processes.items[i];
+        emptied += process->hidden && process->first_ns != INT64_MAX &&
+                   pfw_filter_takes_rank(&timeline->options.filter, process->rank);
     }
     if (counts[PFW_COUNT_OMITTED_EVENTS] > 0)
         pfw_note("--max-size: left out %s, none longer than %s, and %s%s%s",
@@ -140,7 +182,7 @@ bool pfw_fit_into(struct pfw_timeline *timeline, uint64_t budget_bytes)
     pfw_sorter_init(&timeline->options.limits, &ranked);
     uint64_t size_bytes =
         search(timeline, &ranked, rank_candidates(timeline, &ranked), budget_bytes);
-    bool ok = !ranked.spill.failed && !pfw_timeline_failed(timeline);
+    bool ok = pfw_team_agree(!ranked.spill.failed && !pfw_timeline_failed(timeline));
     pfw_sorter_free(&ranked);
 
     if (ok && size_bytes > budget_bytes)

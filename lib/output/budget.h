@@ -7,7 +7,7 @@
 
 #include "timeline/timeline.h"
 
-/* The timeline must be one that is read again. Returns false with a message. */
+/* Together. The timeline must be one that is read again. Returns false with a message. */
 bool pfw_fit_into(struct pfw_timeline *timeline, uint64_t budget_bytes);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/messages.h"
 #include "format/rank_file.h"
+#include "team/team.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #define MOST_LINKS 40
+#define MOST_GATHERED_BYTES (16u << 20)
 
 static char unfinished_path[PATH_MAX];
 static volatile sig_atomic_t has_unfinished;
@@ -158,14 +160,27 @@ void pfw_compress(struct pfw_coder *deflater, struct pfw_text text, bool last,
     } while (result == PFW_GZIP_MORE && (last || stream.in.length > 0));
 }
 
+/* MPI-IO does not say why it failed, so a plain write tries again: its errno does. */
+static bool write_out(struct pfw_output_file *file, struct pfw_buffer *buffer, uint64_t offset)
+{
+    const struct pfw_transport *transport = pfw_team_transport();
+
+    if (!file->is_joined || !file->is_shared || !transport->write_at)
+        return pfw_write_behind_give(&file->writer, file->fd, offset, buffer);
+    return buffer->length == 0 || transport->write_at(file->fd, pfw_buffer_text(buffer), offset) ||
+           pfw_write_at(file->fd, pfw_buffer_text(buffer), offset);
+}
+
 /* All goes into one gzip member: older versions of Perfetto read only the first. */
 static void hand_over(struct pfw_output_file *file, bool last)
 {
+    uint64_t offset = file->is_shared ? file->size_bytes : PFW_NO_OFFSET;
+
     file->size_bytes += file->buffer.length;
     if (file->deflater)
         pfw_compress(file->deflater, pfw_buffer_text(&file->buffer), last, &file->compressed);
-    if (file->fd >= 0 && !pfw_write_behind_give(&file->writer, file->fd,
-                                                file->deflater ? &file->compressed : &file->buffer))
+    if (file->fd >= 0 &&
+        !write_out(file, file->deflater ? &file->compressed : &file->buffer, offset))
         fail(file);
     file->buffer.length = file->compressed.length = 0;
 }
@@ -173,6 +188,104 @@ static void hand_over(struct pfw_output_file *file, bool last)
 void pfw_output_flush(struct pfw_output_file *file)
 {
     hand_over(file, false);
+}
+
+/* Whoever dies removes the unfinished file, in case the leader is then given no time to. */
+static void open_leaders(struct pfw_output_file *file, const char *path)
+{
+    has_unfinished = false;
+    snprintf(unfinished_path, sizeof unfinished_path, "%s", path);
+    *file = (struct pfw_output_file){.name = file->name, .fd = -1};
+    if (!*path)
+        return;
+
+    arrange_removal();
+    has_unfinished = true;
+    file->fd = open(path, O_WRONLY | O_CLOEXEC);
+    file->failed = file->fd < 0 && !pfw_error("cannot write %s: %s; all processes must see its "
+                                              "directory",
+                                              file->name, strerror(errno));
+}
+
+bool pfw_output_begin_together(struct pfw_output_file *file)
+{
+    bool can_seek = pfw_team_leads() && file->final_path && !file->deflater;
+    const char *path = can_seek ? unfinished_path : "";
+
+    path = pfw_team_share((struct pfw_text){path, strlen(path) + 1})[0].data;
+    if (!pfw_team_leads())
+        open_leaders(file, path);
+    pfw_output_flush(file);
+    file->is_shared = *path != '\0';
+    file->is_joined = true;
+    pfw_team_copy_from(0, &file->size_bytes, sizeof file->size_bytes);
+    return pfw_team_agree(!file->failed);
+}
+
+/* A pipe or a compressor takes one stream. The leader fetches it from a few members at a time. */
+static void pass_through_leader(struct pfw_output_file *file, const int64_t *lengths)
+{
+    size_t me = pfw_team_me();
+
+    for (size_t first = 1, end; first < pfw_team_size(); first = end) {
+        int64_t bytes = 0;
+        for (end = first; end < pfw_team_size() && bytes < MOST_GATHERED_BYTES; end++)
+            bytes += lengths[end];
+
+        const struct pfw_text *in = pfw_team_gather(
+            first <= me && me < end ? pfw_buffer_text(&file->buffer) : PFW_TEXT(""));
+        for (size_t i = first; me == 0 && i < end; i++) {
+            pfw_buffer_add(&file->buffer, in[i]);
+            pfw_output_flush(file);
+        }
+    }
+    file->buffer.length = 0;
+}
+
+bool pfw_output_join(struct pfw_output_file *file)
+{
+    int64_t own = file->failed ? -1 : (int64_t)file->buffer.length;
+    const struct pfw_text *in = pfw_team_share(PFW_BYTES_OF(&own, 1));
+    int64_t *lengths = pfw_zeros(pfw_team_size(), sizeof *lengths);
+    uint64_t start = file->size_bytes;
+    uint64_t end = file->size_bytes;
+    bool ok = true;
+
+    for (size_t i = 0; i < pfw_team_size(); i++) {
+        pfw_put_text((char *)&lengths[i], in[i]);
+        ok = ok && lengths[i] >= 0;
+        start += i < pfw_team_me() ? (uint64_t)lengths[i] : 0;
+        end += (uint64_t)lengths[i];
+    }
+    if (ok && file->is_shared) {
+        file->size_bytes = start;
+        pfw_output_flush(file);
+        file->size_bytes = end;
+    } else if (ok) {
+        pass_through_leader(file, lengths);
+    }
+    free(lengths);
+    return ok;
+}
+
+bool pfw_output_end_together(struct pfw_output_file *file)
+{
+    const struct pfw_transport *transport = pfw_team_transport();
+
+    errno = EIO;
+    if ((transport->end_writing && !transport->end_writing()) ||
+        !pfw_write_behind_wait(&file->writer))
+        fail(file);
+    file->is_joined = false;
+    if (!pfw_team_leads() && file->fd >= 0) {
+        if (close(file->fd) != 0)
+            fail(file);
+        file->fd = -1;
+    }
+
+    bool ok = pfw_team_agree(!file->failed);
+    has_unfinished = has_unfinished && pfw_team_leads();
+    return ok;
 }
 
 bool pfw_output_close(struct pfw_output_file *file, bool keep)

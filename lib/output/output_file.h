@@ -18,6 +18,8 @@ struct pfw_output_file {
     uint64_t size_bytes; /* before any compression */
     struct pfw_coder *deflater;
     struct pfw_buffer compressed;
+    bool is_shared; /* every member of the team writes to it itself */
+    bool is_joined; /* text stays in the buffer until pfw_output_join */
 };
 
 /* "-" is stdout, and a name that ends in .gz is compressed. Returns false with a message. */
@@ -35,7 +37,7 @@ void pfw_output_flush(struct pfw_output_file *file);
 /* Where to write up to `bytes`. Follow with pfw_buffer_end_at on the file's buffer. */
 static inline char *pfw_output_room(struct pfw_output_file *file, size_t bytes)
 {
-    if (PFW_UNLIKELY(file->buffer.length >= PFW_WRITE_BEHIND_BYTES))
+    if (PFW_UNLIKELY(file->buffer.length >= PFW_WRITE_BEHIND_BYTES) && !file->is_joined)
         pfw_output_flush(file);
     return pfw_buffer_room(&file->buffer, bytes);
 }
@@ -44,6 +46,15 @@ static inline void pfw_output_add(struct pfw_output_file *file, struct pfw_text 
 {
     pfw_buffer_end_at(&file->buffer, pfw_put_text(pfw_output_room(file, text.length), text));
 }
+
+/*
+ * A team writes the leader's file together: begin, then rounds in which each adds text and all
+ * join it in the order of the members, then end. The others' file may be anything at the start,
+ * and is closed at the end. These return false, on all members, with a message.
+ */
+bool pfw_output_begin_together(struct pfw_output_file *file);
+bool pfw_output_join(struct pfw_output_file *file);
+bool pfw_output_end_together(struct pfw_output_file *file);
 
 /* Puts the file in place if `keep`, else removes it. Returns whether it is in place. */
 bool pfw_output_close(struct pfw_output_file *file, bool keep);

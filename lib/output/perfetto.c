@@ -2,6 +2,8 @@
 
 #include "format/args.h"
 #include "output/run_json.h"
+#include "team/team.h"
+#include "timeline/dealer.h"
 
 #define ITEMS_PER_PROGRESS 16384
 #define PUNCTUATION_BYTES 256 /* all of a line but its strings */
@@ -17,6 +19,7 @@ struct writer {
     struct track_ids *ids;
     int64_t origin_ns;
     bool has_events;
+    uint64_t written;
 };
 
 static char *begin_event(struct writer *writer, size_t string_bytes)
@@ -75,20 +78,31 @@ static void write_threads(struct writer *writer, const struct pfw_tracks *tracks
 {
     for (size_t i = 0; i < tracks->shown.count; i++) {
         const struct pfw_track *track = tracks->shown.items[i];
-        struct track_ids *ids = &writer->ids[track - tracks->all.items];
         int pid = tracks->processes.items[track->process].pid;
+        if (track->hidden)
+            continue;
+        char *label = pfw_track_label(tracks, track);
 
-        if (!track->hidden) {
-            char *label = pfw_track_label(tracks, track);
-            write_meta(writer, "thread_name", pid, track->tid, pfw_arg_string("name", label));
-            write_meta(writer, "thread_sort_index", pid, track->tid,
-                       pfw_arg_int("sort_index", (int64_t)i));
-            free(label);
-        }
-        char *end = pfw_put_int(PFW_PUT(ids->text, ",\"pid\":"), pid);
-        end = PFW_PUT(pfw_put_int(PFW_PUT(end, ",\"tid\":"), track->tid), ",\"ts\":");
-        ids->length = (uint8_t)(end - ids->text);
+        write_meta(writer, "thread_name", pid, track->tid, pfw_arg_string("name", label));
+        write_meta(writer, "thread_sort_index", pid, track->tid,
+                   pfw_arg_int("sort_index", (int64_t)i));
+        free(label);
     }
+}
+
+static struct track_ids *spell_ids(const struct pfw_tracks *tracks)
+{
+    struct track_ids *all = pfw_zeros(tracks->all.count, sizeof *all);
+
+    for (uint32_t i = 0; i < tracks->all.count; i++) {
+        char text[sizeof all->text + PFW_NUMBER_BYTES];
+        char *end = pfw_put_int(PFW_PUT(text, ",\"pid\":"), pfw_process_of(tracks, i)->pid);
+
+        end = PFW_PUT(pfw_put_int(PFW_PUT(end, ",\"tid\":"), tracks->all.items[i].tid), ",\"ts\":");
+        all[i].length = (uint8_t)(end - text);
+        memcpy(all[i].text, text, all[i].length);
+    }
+    return all;
 }
 
 static char *put_phase(char *out, const struct pfw_item *item)
@@ -171,23 +185,72 @@ static void write_metadata(const struct pfw_timeline *timeline, struct pfw_outpu
     pfw_output_add(file, PFW_TEXT("}\n"));
 }
 
-bool pfw_perfetto_write(struct pfw_timeline *timeline, struct pfw_output_file *file)
+static void count_item(struct writer *writer, const struct pfw_timeline *timeline)
 {
-    struct writer writer = {.file = file,
-                            .ids = pfw_zeros(timeline->tracks.all.count, sizeof *writer.ids),
-                            .origin_ns = timeline->first_ns};
-    uint64_t written = 0;
+    if (++writer->written % ITEMS_PER_PROGRESS == 0)
+        pfw_progress("writing", writer->written, timeline->item_count);
+}
 
-    pfw_output_add(file, PFW_TEXT("{\"traceEvents\":["));
-    write_processes(&writer, &timeline->tracks);
-    write_threads(&writer, &timeline->tracks);
-    for (const struct pfw_item *item; !file->failed && (item = pfw_timeline_next(timeline));) {
-        write_item(&writer, item);
-        if (++written % ITEMS_PER_PROGRESS == 0)
-            pfw_progress("writing", written, timeline->item_count);
+static bool write_own_items(struct writer *writer, struct pfw_timeline *timeline)
+{
+    for (const struct pfw_item *item;
+         !writer->file->failed && (item = pfw_timeline_next(timeline));) {
+        write_item(writer, item);
+        count_item(writer, timeline);
     }
-    write_metadata(timeline, file);
+    return !pfw_timeline_failed(timeline);
+}
+
+static bool write_dealt_items(struct writer *writer, struct pfw_timeline *timeline)
+{
+    struct pfw_dealer dealer = {.timeline = timeline};
+    bool ok = pfw_output_begin_together(writer->file);
+
+    while (ok && pfw_dealer_deal(&dealer)) {
+        for (const struct pfw_item *item; (item = pfw_dealer_next(&dealer));) {
+            write_item(writer, item);
+            count_item(writer, timeline);
+        }
+        writer->file->failed |= pfw_timeline_failed(timeline);
+        ok = pfw_output_join(writer->file);
+    }
+    pfw_dealer_free(&dealer);
+    return pfw_output_end_together(writer->file);
+}
+
+static bool write_all(struct pfw_timeline *timeline, struct pfw_output_file *file,
+                      bool (*write_items)(struct writer *, struct pfw_timeline *))
+{
+    /* An item has a track, whose name comes first: so no other member has the first event. */
+    struct writer writer = {.file = file,
+                            .ids = spell_ids(&timeline->tracks),
+                            .origin_ns = timeline->first_ns,
+                            .has_events = !pfw_team_leads()};
+
+    if (pfw_team_leads()) {
+        pfw_output_add(file, PFW_TEXT("{\"traceEvents\":["));
+        write_processes(&writer, &timeline->tracks);
+        write_threads(&writer, &timeline->tracks);
+    }
+    bool ok = write_items(&writer, timeline);
+    if (ok && pfw_team_leads())
+        write_metadata(timeline, file);
     pfw_progress_clear();
     free(writer.ids);
-    return !file->failed && !pfw_timeline_failed(timeline);
+    return ok && !file->failed;
+}
+
+bool pfw_perfetto_write(struct pfw_timeline *timeline, struct pfw_output_file *file)
+{
+    return write_all(timeline, file, pfw_team_size() == 1 ? write_own_items : write_dealt_items);
+}
+
+uint64_t pfw_perfetto_size(struct pfw_timeline *timeline)
+{
+    struct pfw_output_file nowhere;
+
+    pfw_output_adopt(-1, "", &nowhere);
+    write_all(timeline, &nowhere, write_own_items);
+    pfw_output_close(&nowhere, true);
+    return pfw_team_sum(nowhere.size_bytes);
 }

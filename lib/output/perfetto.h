@@ -5,7 +5,11 @@
 #include "output/output_file.h"
 #include "timeline/timeline.h"
 
-/* Takes all of the timeline's items. Returns false after a failure that has been reported. */
+/*
+ * A team calls these together, and they take all of the timeline's items. The first returns false
+ * after a failure that has been reported.
+ */
 bool pfw_perfetto_write(struct pfw_timeline *timeline, struct pfw_output_file *file);
+uint64_t pfw_perfetto_size(struct pfw_timeline *timeline);
 
 #endif

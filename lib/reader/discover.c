@@ -6,6 +6,7 @@
 #include "format/rank_file.h"
 #include "gzip/gzip.h"
 #include "reader/search.h"
+#include "team/team.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,7 @@ bool pfw_search_probe_last(struct pfw_search *search)
 {
     size_t index = search->sources->count - 1;
     struct pfw_source *source = &search->sources->items[index];
-    bool ok = pfw_source_probe(source);
+    bool ok = pfw_probed_take(&search->probed, source) || pfw_source_probe(source);
 
     if (source->format)
         *pfw_map_entry(&search->source_by_process, (uint64_t)source->os_pid,
@@ -80,6 +81,13 @@ static bool add_file(struct pfw_search *search, const char *path, const struct s
     return pfw_search_probe_last(search) && (!source->ends_as_another || split_last(search));
 }
 
+static bool list_file(struct pfw_search *search, const char *path)
+{
+    if (search->listing && !pfw_ends_with(path, PFW_JOURNAL_EXTENSION))
+        pfw_buffer_add(search->listing, (struct pfw_text){path, strlen(path) + 1});
+    return search->listing != NULL;
+}
+
 int pfw_is_trace_file(const struct dirent *entry)
 {
     return pfw_ends_with(entry->d_name, PFW_EXTENSION) ||
@@ -101,7 +109,8 @@ bool pfw_search_add_entry(struct pfw_search *search, const char *dir, const char
                      ? pfw_format("%s", name)
                      : pfw_format("%s%s%s", dir, pfw_ends_with(dir, "/") ? "" : "/", name);
     struct stat status;
-    bool ok = stat(path, &status) == 0
+    bool ok = list_file(search, path) ? true
+              : stat(path, &status) == 0
                   ? S_ISDIR(status.st_mode) || add_file(search, path, &status)
                   : (errno == ENOENT &&
                      pfw_ends_with(path, PFW_JOURNAL_EXTENSION)) || /* its process has just ended */
@@ -197,26 +206,50 @@ static void drop_copies(pfw_sources *sources)
     pfw_map_free(&seen);
 }
 
-bool pfw_discover(char *const paths[], size_t path_count, bool may_be_empty, pfw_sources *sources,
-                  bool *any_directory)
+static bool add_paths(struct pfw_search *search, char *const paths[], size_t path_count,
+                      bool *any_directory)
 {
-    struct pfw_search search = {.sources = sources, .may_be_empty = may_be_empty};
-    bool ok = true;
+    bool ok = path_count > 0 || add_directory(search, ".");
 
     *any_directory = path_count == 0;
-    if (path_count == 0)
-        ok = add_directory(&search, ".");
     for (size_t i = 0; ok && i < path_count; i++) {
         struct stat status;
         if (stat(paths[i], &status) != 0) {
             ok = report_missing(paths[i]);
         } else if (S_ISDIR(status.st_mode)) {
             *any_directory = true;
-            ok = add_directory(&search, paths[i]);
+            ok = add_directory(search, paths[i]);
         } else {
-            ok = add_file(&search, paths[i], &status);
+            ok = list_file(search, paths[i]) || add_file(search, paths[i], &status);
         }
     }
+    return ok;
+}
+
+static bool probe_together(struct pfw_search *search, char *const paths[], size_t path_count)
+{
+    struct pfw_buffer listing = {0};
+    bool any_directory;
+
+    search->listing = &listing;
+    bool ok =
+        pfw_team_agree(!pfw_team_leads() || add_paths(search, paths, path_count, &any_directory)) &&
+        pfw_probe_together(pfw_buffer_text(&listing), &search->probed);
+    search->listing = NULL;
+    pfw_buffer_free(&listing);
+    return ok;
+}
+
+bool pfw_discover(char *const paths[], size_t path_count, bool may_be_empty, pfw_sources *sources,
+                  bool *any_directory)
+{
+    struct pfw_search search = {.sources = sources, .may_be_empty = may_be_empty};
+    bool ok = pfw_team_size() == 1 || probe_together(&search, paths, path_count);
+
+    if (!pfw_team_leads())
+        return ok;
+    ok = ok && add_paths(&search, paths, path_count, any_directory);
+    pfw_probed_free(&search.probed);
     ok = ok && pfw_search_pair_journals(&search);
     drop_copies(sources);
 

@@ -4,6 +4,8 @@
 #include "reader/discover.h"
 #include "reader/reader.h"
 #include "reader/runs.h"
+#include "reader/sharing.h"
+#include "team/team.h"
 
 #define ALL_RUNS SIZE_MAX
 #define LISTED_RUNS 10
@@ -170,16 +172,20 @@ static bool choose(const pfw_runs *runs, const char *wanted, bool any_directory,
 bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
                       struct pfw_input *input)
 {
-    pfw_runs runs;
-    bool any_directory;
+    bool any_directory = false;
 
     *input = (struct pfw_input){0};
-    if (!pfw_discover(paths, path_count, false, &input->found, &any_directory))
+    bool ok = pfw_discover(paths, path_count, false, &input->found, &any_directory);
+    if (ok && pfw_team_leads()) {
+        pfw_runs runs;
+        pfw_runs_find(&input->found, &runs);
+        ok = choose(&runs, run, any_directory, input);
+        pfw_runs_free(&runs);
+    }
+    if (!pfw_team_agree(ok))
         return false;
-    pfw_runs_find(&input->found, &runs);
-    bool ok = choose(&runs, run, any_directory, input);
-    pfw_runs_free(&runs);
-    return ok;
+    pfw_input_share(input);
+    return true;
 }
 
 void pfw_warn_of_missing_ranks(const struct pfw_rank_set *missing, int size)

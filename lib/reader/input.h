@@ -22,7 +22,8 @@ struct pfw_input {
 /*
  * `run` is a run's id, its number counting from the newest, "all", or NULL. With NULL, the newest
  * run is chosen, unless the paths are all files: those were asked for one by one.
- * Says what it passes over. Returns false with a message; free the input either way.
+ * A team calls it together. Says what it passes over. Returns false with a message; free the input
+ * either way.
  */
 bool pfw_input_select(char *const paths[], size_t path_count, const char *run,
                       struct pfw_input *input);

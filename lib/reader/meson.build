@@ -16,6 +16,7 @@ command_sources += files(
   'pairing.c',
   'reader.c',
   'ring_check.c',
+  'sharing.c',
   'snapshot.c',
   'runs.c',
   'scanner.c',

@@ -2,8 +2,7 @@
 #ifndef PFW_READER_SEARCH_H
 #define PFW_READER_SEARCH_H
 
-#include "base/map.h"
-#include "reader/source.h"
+#include "reader/sharing.h"
 
 #include <dirent.h>
 
@@ -13,6 +12,8 @@ struct pfw_search {
     struct pfw_map seen; /* by device and inode */
     PFW_ARRAY(char *) journals;
     struct pfw_map source_by_process; /* by pid and start */
+    struct pfw_buffer *listing;       /* if set, the paths are only added to this */
+    struct pfw_probed probed;
 };
 
 int pfw_is_trace_file(const struct dirent *entry);

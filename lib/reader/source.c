@@ -1,6 +1,7 @@
 #include "reader/source.h"
 
 #include "base/messages.h"
+#include "base/pack.h"
 #include "format/rank_file.h"
 #include "reader/decimal.h"
 #include "reader/reader.h"
@@ -245,6 +246,28 @@ bool pfw_source_probe(struct pfw_source *source)
     if (source->raw_version > PFW_JOURNAL_VERSION)
         return pfw_error("%s has raw records of a later version; upgrade pfwtrace", source->path);
     return !source->has_times || source->is_document || pfw_source_probe_tail(source);
+}
+
+void pfw_source_pack(const struct pfw_source *source, struct pfw_buffer *packed)
+{
+    char *const *strings[] = STRINGS_OF(source);
+
+    PFW_PACK(packed, *source);
+    for (size_t i = 0; i < PFW_COUNT_OF(strings); i++)
+        pfw_pack_string(packed, *strings[i]);
+    pfw_pack_string(packed, source->path);
+    pfw_pack_string(packed, source->start_lines);
+}
+
+void pfw_source_unpack(struct pfw_text *packed, struct pfw_source *source)
+{
+    char **strings[] = STRINGS_OF(source);
+
+    PFW_UNPACK(packed, *source);
+    for (size_t i = 0; i < PFW_COUNT_OF(strings); i++)
+        *strings[i] = pfw_unpack_string(packed);
+    source->path = pfw_unpack_string(packed);
+    source->start_lines = pfw_unpack_string(packed);
 }
 
 void pfw_source_free(struct pfw_source *source)

@@ -77,6 +77,10 @@ bool pfw_source_probe(struct pfw_source *source);
 /* Reads the end of the file, and of its journal once `reads_journal` is set. */
 bool pfw_source_probe_tail(struct pfw_source *source);
 
+/* For another member of the team. */
+void pfw_source_pack(const struct pfw_source *source, struct pfw_buffer *packed);
+void pfw_source_unpack(struct pfw_text *packed, struct pfw_source *source);
+
 void pfw_source_free(struct pfw_source *source);
 void pfw_sources_free(pfw_sources *sources);
 

@@ -63,10 +63,13 @@ PFW_HOT_INLINE bool advance(struct pfw_merger *merger, struct pfw_cursor *cursor
     return true;
 }
 
+/* Of equal entries, that of the earlier run comes first. */
 PFW_HOT_INLINE bool before(const struct pfw_heap_node *a, const struct pfw_heap_node *b)
 {
-    return PFW_LIKELY(a->key != b->key) ? a->key < b->key
-                                        : pfw_entry_before(a->cursor->entry, b->cursor->entry);
+    if (PFW_LIKELY(a->key != b->key))
+        return a->key < b->key;
+    return a->cursor < b->cursor ? !pfw_entry_before(b->cursor->entry, a->cursor->entry)
+                                 : pfw_entry_before(a->cursor->entry, b->cursor->entry);
 }
 
 PFW_HOT_INLINE void sift_down(struct pfw_merger *merger, size_t at, struct pfw_heap_node node)
@@ -114,21 +117,27 @@ void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes,
     size_t most_runs =
         memory_bytes / SMALLEST_READ_BYTES > 2 ? memory_bytes / SMALLEST_READ_BYTES : 2;
 
-    /* Each round replaces the oldest runs with one at the back, until few enough are left. */
-    while (spill->runs.count > most_runs && !spill->failed) {
+    /* Each round puts one run in the place of several neighbours, until few enough are left. */
+    for (size_t first = 0; spill->runs.count > most_runs && !spill->failed; first++) {
         size_t excess = spill->runs.count - most_runs + 1;
         size_t count = excess < most_runs ? excess : most_runs;
-
         struct pfw_merger round;
-        start(spill, 0, count, memory_bytes, adjuster, &round);
+
+        first = first + count <= spill->runs.count ? first : 0;
+        start(spill, first, count, memory_bytes, adjuster, &round);
         for (const struct pfw_entry *entry; (entry = pfw_merger_next(&round));)
             pfw_spill_add(spill, entry);
         pfw_spill_end_run(spill);
         pfw_merger_free(&round);
-        spill->runs.items[spill->runs.count - 1].merged = true;
+        if (spill->failed)
+            break;
+
+        struct pfw_spill_run *runs = spill->runs.items;
+        runs[first] = runs[spill->runs.count - 1];
+        runs[first].merged = true;
         spill->runs.count -= count;
-        memmove(spill->runs.items, spill->runs.items + count,
-                spill->runs.count * sizeof *spill->runs.items);
+        memmove(runs + first + 1, runs + first + count,
+                (spill->runs.count - first - 1) * sizeof *runs);
     }
     start(spill, 0, spill->runs.count, memory_bytes, adjuster, merger);
 }

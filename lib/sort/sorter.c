@@ -61,6 +61,8 @@ static void merge_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *sl
 
 static void sort_slots(struct pfw_sorter *sorter)
 {
+    if (sorter->only_stores)
+        return;
     sorter->spare.items = pfw_grow(sorter->spare.items, sizeof *sorter->spare.items,
                                    sorter->slots.count / 2, &sorter->spare.capacity);
     merge_sort(sorter, sorter->slots.items, sorter->slots.count);
@@ -71,7 +73,8 @@ static void spill_entries(struct pfw_sorter *sorter)
     sort_slots(sorter);
     for (size_t i = 0; i < sorter->slots.count; i++)
         pfw_spill_add(&sorter->spill, entry_at(sorter, sorter->slots.items[i].offset));
-    pfw_spill_end_run(&sorter->spill);
+    if (!sorter->only_stores)
+        pfw_spill_end_run(&sorter->spill);
     sorter->entries.length = 0;
     sorter->slots.count = 0;
 }
@@ -100,11 +103,12 @@ void pfw_sorter_add(struct pfw_sorter *sorter, const struct pfw_entry *entry)
 
 void pfw_sorter_finish(struct pfw_sorter *sorter)
 {
-    if (sorter->spill.runs.count == 0) {
+    if (sorter->spill.written_bytes + sorter->spill.unwritten.length == 0) {
         sort_slots(sorter);
         return;
     }
     spill_entries(sorter);
+    pfw_spill_end_run(&sorter->spill);
     pfw_merger_start(&sorter->spill, sorter->memory_bytes / 4, NULL, &sorter->merger);
 }
 
@@ -143,4 +147,6 @@ void pfw_sorter_free(struct pfw_sorter *sorter)
     pfw_buffer_free(&sorter->entries);
     free(sorter->slots.items);
     free(sorter->spare.items);
+    pfw_sorter_init(&(struct pfw_sort_limits){sorter->memory_bytes, sorter->spill.temp_dir},
+                    sorter);
 }

@@ -1,4 +1,7 @@
-/* Sorts any number of entries in bounded memory: add them all, finish, then take them in order. */
+/*
+ * Sorts any number of entries in bounded memory: add them all, finish, then take them in order.
+ * Equal ones keep the order in which they were added.
+ */
 #ifndef PFW_SORT_SORTER_H
 #define PFW_SORT_SORTER_H
 
@@ -11,6 +14,7 @@ struct pfw_sort_slot {
 
 struct pfw_sorter {
     size_t memory_bytes;
+    bool only_stores; /* set it to have them back unsorted */
     struct pfw_buffer entries;
     PFW_ARRAY(struct pfw_sort_slot) slots;
     PFW_ARRAY(struct pfw_sort_slot) spare;
@@ -37,6 +41,7 @@ void pfw_sorter_rewind(struct pfw_sorter *sorter);
 /* Empties it for another use. Returns false if a temporary file failed, which has been reported. */
 bool pfw_sorter_reset(struct pfw_sorter *sorter);
 
+/* Leaves it as new, with no memory and no failure. */
 void pfw_sorter_free(struct pfw_sorter *sorter);
 
 #endif

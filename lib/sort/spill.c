@@ -33,9 +33,11 @@ static bool create_file(struct pfw_spill *spill)
 
 void pfw_spill_flush(struct pfw_spill *spill)
 {
+    uint64_t offset = spill->written_bytes;
+
     spill->written_bytes += spill->unwritten.length;
     if (!spill->failed && (spill->fd >= 0 || create_file(spill)) &&
-        !pfw_write_behind_give(&spill->writer, spill->fd, &spill->unwritten))
+        !pfw_write_behind_give(&spill->writer, spill->fd, offset, &spill->unwritten))
         fail(spill);
     spill->unwritten.length = 0;
 }
@@ -75,8 +77,7 @@ void pfw_spill_release(struct pfw_spill *spill, uint64_t start, uint64_t end)
 
 void pfw_spill_empty(struct pfw_spill *spill)
 {
-    if (!pfw_write_behind_wait(&spill->writer) ||
-        (spill->fd >= 0 && lseek(spill->fd, 0, SEEK_SET) != 0))
+    if (!pfw_write_behind_wait(&spill->writer))
         fail(spill);
     spill->written_bytes = 0;
     spill->unwritten.length = 0;

@@ -1,6 +1,7 @@
 #include "timeline/arrows.h"
 
 #include "format/json_put.h"
+#include "team/post.h"
 
 #define HEAD_ARGS_BYTES (4 * (8 + PFW_NUMBER_BYTES) + 16)
 
@@ -12,35 +13,53 @@ struct held_message {
     bool present;
 };
 
+struct drawing {
+    struct pfw_traffic *traffic;
+    struct pfw_sorter *items;
+    struct pfw_post post;
+};
+
 static const char *path_of(const struct pfw_traffic *traffic, const struct pfw_call_end *end)
 {
     return traffic->tracks->all.items[end->entry.tag].source->path;
 }
 
-static void add_item(const struct pfw_traffic *traffic, struct pfw_sorter *items,
-                     enum pfw_item_kind kind, const struct pfw_call_end *end, int64_t time_ns,
-                     struct pfw_text args)
+/* On its way, the second key is the start of the call, by which the owner finds the lane. */
+static void send_item(struct drawing *drawing, enum pfw_item_kind kind,
+                      const struct pfw_call_end *end, int64_t time_ns, struct pfw_text args)
 {
+    const struct pfw_traffic *traffic = drawing->traffic;
+    int64_t id = pfw_draft_id(pfw_team_me(), traffic->tally->of[PFW_COUNT_ARROWS]);
     size_t size = pfw_item_size(args.length);
-    struct pfw_item *item = pfw_sorter_room(items, size);
-    size_t lane =
-        pfw_map_get(&traffic->tracks->lane_of_span, end->entry.tag, (uint64_t)end->start_ns);
+    union {
+        struct pfw_item item;
+        char bytes[sizeof(struct pfw_item) + HEAD_ARGS_BYTES];
+    } room;
 
-    memset((char *)item + size - 8, 0, 8);
-    *item =
-        (struct pfw_item){.entry = {.key = {[2] = (int64_t)traffic->tally->of[PFW_COUNT_ARROWS]},
-                                    .size_bytes = (uint32_t)size,
-                                    .tag = lane == PFW_ABSENT ? end->entry.tag : (uint32_t)lane},
+    memset(room.bytes + size - 8, 0, 8);
+    room.item =
+        (struct pfw_item){.entry = {{time_ns, end->start_ns, id}, (uint32_t)size, end->entry.tag},
                           .args_length = (uint32_t)args.length,
                           .kind = (uint8_t)kind};
-    pfw_item_set_moment(item, time_ns, false);
-    pfw_put_text(item->text, args);
-    pfw_sorter_commit(items);
+    pfw_put_text(room.bytes + sizeof room.item, args);
+    pfw_post_send(&drawing->post, traffic->tracks->all.items[end->entry.tag].owner,
+                  &room.item.entry);
 }
 
-static void draw(struct pfw_traffic *traffic, struct pfw_sorter *items,
-                 const struct held_message *message)
+static void receive_item(void *context, const struct pfw_entry *entry)
 {
+    struct drawing *drawing = context;
+    struct pfw_item *item =
+        memcpy(pfw_sorter_room(drawing->items, entry->size_bytes), entry, entry->size_bytes);
+
+    item->entry.tag = pfw_lane_of_span(drawing->traffic->tracks, entry->tag, entry->key[1]);
+    pfw_item_set_moment(item, pfw_item_start(item), false);
+    pfw_sorter_commit(drawing->items);
+}
+
+static void draw(struct drawing *drawing, const struct held_message *message)
+{
+    struct pfw_traffic *traffic = drawing->traffic;
     const struct pfw_call_end *send = &message->send;
     const struct pfw_call_end *receive = &message->receive;
     int64_t tail_ns = pfw_clocks_correct(&traffic->clocks, send->process, send->start_ns);
@@ -55,7 +74,7 @@ static void draw(struct pfw_traffic *traffic, struct pfw_sorter *items,
         return;
     }
 
-    if (!items)
+    if (!drawing->items)
         return;
 
     /* Perfetto nests markers that share a time, and refuses to go deeper than 512. */
@@ -72,9 +91,9 @@ static void draw(struct pfw_traffic *traffic, struct pfw_sorter *items,
         end = PFW_PUT(end, ",\"racing\":true");
 
     traffic->tally->of[PFW_COUNT_ARROWS]++;
-    add_item(traffic, items, PFW_ITEM_ARROW_TAIL, send, tail_ns, PFW_TEXT(""));
-    add_item(traffic, items, PFW_ITEM_ARROW_HEAD, receive, head_ns,
-             (struct pfw_text){args, (size_t)(end - args)});
+    send_item(drawing, PFW_ITEM_ARROW_TAIL, send, tail_ns, PFW_TEXT(""));
+    send_item(drawing, PFW_ITEM_ARROW_HEAD, receive, head_ns,
+              (struct pfw_text){args, (size_t)(end - args)});
 }
 
 /* MPI gives no order to what two threads post at the same time. */
@@ -96,7 +115,9 @@ void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items)
 {
     struct pfw_exchanges *exchanges = &traffic->exchanges;
     struct held_message held = {.present = false};
+    struct drawing drawing = {.traffic = traffic, .items = items};
 
+    pfw_post_open(receive_item, &drawing, &drawing.post);
     while (pfw_exchanges_next(exchanges)) {
         if (pfw_exchange_is_collective(exchanges))
             continue;
@@ -110,10 +131,11 @@ void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items)
         bool racing = race(&held, &message);
         held.racing |= racing;
         if (held.present)
-            draw(traffic, items, &held);
+            draw(&drawing, &held);
         held = (struct held_message){*message.send, *message.receive, racing, true};
     }
     if (held.present)
-        draw(traffic, items, &held);
+        draw(&drawing, &held);
+    pfw_post_close(&drawing.post);
     pfw_exchanges_rewind(exchanges);
 }

@@ -4,7 +4,9 @@
 
 #include "timeline/traffic.h"
 
-/* The items have corrected times; with NULL, it only counts. The exchanges are rewound afterwards.
+/*
+ * Together. The items have corrected times, and each ends up with the owner of its track. With
+ * NULL, it only counts. The exchanges are rewound afterwards.
  */
 void pfw_arrows_make(struct pfw_traffic *traffic, struct pfw_sorter *items);
 

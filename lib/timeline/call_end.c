@@ -64,7 +64,6 @@ static struct pfw_call_end *start_end(struct pfw_sorter *ends, const struct pfw_
         .posted_ns =
             call->start_ns - (posted_ns > 0 && posted_ns < PFW_TIME_LIMIT_NS ? posted_ns : 0),
         .comm = call->args.of[PFW_CALL_COMM],
-        .process = call->process,
         .nth = call->nth,
         .blocks = !is_nonblocking(call->name),
         .unfinished = call->unfinished,

@@ -41,8 +41,8 @@ struct pfw_call_end {
     int64_t comm;
     int32_t peer; /* or the root */
     int32_t tag;
-    uint32_t process;
-    uint32_t nth; /* among the requests that the call completed */
+    uint32_t process; /* known only once the end is part of an exchange */
+    uint32_t nth;     /* among the requests that the call completed */
     uint8_t pattern;
     bool blocks; /* the call that posts the operation also completes it */
     bool unfinished;
@@ -61,7 +61,6 @@ struct pfw_seen_call {
     int64_t start_ns;
     int64_t end_ns;
     uint64_t world; /* tells apart the runs and spawned worlds of one timeline */
-    uint32_t process;
     uint32_t track;
     uint32_t nth;
     int rank;

@@ -14,9 +14,19 @@ static int by_x_then_height(const void *left, const void *right)
     return a->x != b->x ? PFW_COMPARE(a->x, b->x) : PFW_COMPARE(b->y, a->y);
 }
 
+/* Exactly, so that what is kept does not depend on the order or the batches in which points came.
+ */
+static bool product_is_at_most(double a, double b, double c, double d)
+{
+    double left = a * b;
+    double right = c * d;
+    return left != right ? left < right : fma(a, b, -left) <= fma(c, d, -right);
+}
+
 static bool sags(struct pfw_point left, struct pfw_point middle, struct pfw_point right)
 {
-    return (middle.y - left.y) * (right.x - left.x) <= (right.y - left.y) * (middle.x - left.x);
+    return product_is_at_most(middle.y - left.y, right.x - left.x, right.y - left.y,
+                              middle.x - left.x);
 }
 
 void pfw_points_reduce(pfw_points *points)

@@ -1,6 +1,7 @@
 #include "timeline/clocks.h"
 
 #include "base/messages.h"
+#include "team/post.h"
 
 #define FEWEST_POINTS_REDUCED 64
 
@@ -24,29 +25,32 @@ void pfw_clocks_add_process(struct pfw_clocks *clocks, const struct pfw_source *
     clocks->turned_off |= source->clock_sync_off;
 }
 
-static void order_hosts(struct pfw_clocks *clocks, size_t earlier, int64_t earlier_ns, size_t later,
-                        int64_t later_ns)
+static void add_point(struct pfw_clocks *clocks, size_t earlier, size_t later,
+                      struct pfw_point point)
 {
-    if (earlier == later)
-        return;
-
-    struct pfw_host *hosts = clocks->hosts.items;
     size_t *index = pfw_map_entry(&clocks->link_by_hosts, earlier, later);
     if (*index == PFW_ABSENT) {
         *index = clocks->links.count;
         *PFW_PUSH(clocks->links) = (struct pfw_clock_link){.earlier = earlier, .later = later};
-        *PFW_PUSH(hosts[earlier].links) = *index;
-        *PFW_PUSH(hosts[later].links) = *index;
     }
 
     struct pfw_clock_link *link = &clocks->links.items[*index];
-    double x = (double)(later_ns - hosts[later].first_ns);
-    *PFW_PUSH(link->points) =
-        (struct pfw_point){x, (double)(earlier_ns - hosts[earlier].first_ns) - x};
+    *PFW_PUSH(link->points) = point;
     if (link->points.count >= link->reduce_at + FEWEST_POINTS_REDUCED) {
         pfw_points_reduce(&link->points);
         link->reduce_at = 2 * link->points.count;
     }
+}
+
+static void order_hosts(struct pfw_clocks *clocks, size_t earlier, int64_t earlier_ns, size_t later,
+                        int64_t later_ns)
+{
+    const struct pfw_host *hosts = clocks->hosts.items;
+    double x = (double)(later_ns - hosts[later].first_ns);
+
+    if (earlier != later)
+        add_point(clocks, earlier, later,
+                  (struct pfw_point){x, (double)(earlier_ns - hosts[earlier].first_ns) - x});
 }
 
 void pfw_clocks_order(struct pfw_clocks *clocks, size_t earlier_process, int64_t earlier_ns,
@@ -168,7 +172,6 @@ static bool place(struct pfw_clocks *clocks, size_t index, pfw_points *below, pf
     host->error_ns =
         error < 0 || error >= (double)PFW_TIME_LIMIT_NS ? PFW_UNKNOWN_ERROR : (int64_t)error + 1;
     host->placed = true;
-    clocks->corrects |= host->offset_ns != 0 || host->drift != 0;
     return true;
 }
 
@@ -197,6 +200,75 @@ static void place_all_from(struct pfw_clocks *clocks, size_t start)
     free(above.items);
 }
 
+/* Its keys are the earlier and the later host. */
+struct posted_point {
+    struct pfw_entry entry;
+    struct pfw_point point;
+};
+
+static void receive_point(void *clocks, const struct pfw_entry *entry)
+{
+    add_point(clocks, (size_t)entry->key[0], (size_t)entry->key[1],
+              ((const struct posted_point *)entry)->point);
+}
+
+static void gather_links(struct pfw_clocks *clocks)
+{
+    struct pfw_post post;
+
+    pfw_post_open(receive_point, clocks, &post);
+    for (size_t i = 0; !pfw_team_leads() && i < clocks->links.count; i++) {
+        struct pfw_clock_link *link = &clocks->links.items[i];
+        struct posted_point posted = {
+            .entry = {{(int64_t)link->earlier, (int64_t)link->later, 0}, sizeof posted, 0}};
+
+        pfw_points_reduce(&link->points);
+        for (size_t k = 0; k < link->points.count; k++) {
+            posted.point = link->points.items[k];
+            pfw_post_send(&post, 0, &posted.entry);
+        }
+    }
+    pfw_post_close(&post);
+}
+
+static int by_hosts(const void *left, const void *right)
+{
+    const struct pfw_clock_link *a = left;
+    const struct pfw_clock_link *b = right;
+    return a->earlier != b->earlier ? PFW_COMPARE(a->earlier, b->earlier)
+                                    : PFW_COMPARE(a->later, b->later);
+}
+
+static void place_all(struct pfw_clocks *clocks)
+{
+    PFW_SORT(clocks->links, by_hosts);
+    for (size_t i = 0; i < clocks->links.count; i++) {
+        struct pfw_clock_link *link = &clocks->links.items[i];
+
+        pfw_points_reduce(&link->points);
+        *PFW_PUSH(clocks->hosts.items[link->earlier].links) = i;
+        *PFW_PUSH(clocks->hosts.items[link->later].links) = i;
+    }
+    for (size_t i = 0; i < clocks->hosts.count; i++)
+        if (!clocks->hosts.items[i].placed)
+            place_all_from(clocks, i);
+}
+
+static void share_corrections(struct pfw_clocks *clocks)
+{
+    const struct pfw_host *placed = (const void *)pfw_team_share(PFW_BYTES_OF(
+        clocks->hosts.items, pfw_team_leads() ? clocks->hosts.count : 0))[0]
+                                        .data;
+
+    for (size_t i = 0; i < clocks->hosts.count; i++) {
+        struct pfw_host *host = &clocks->hosts.items[i];
+
+        host->offset_ns = placed[i].offset_ns;
+        host->drift = placed[i].drift;
+        clocks->corrects |= host->offset_ns != 0 || host->drift != 0;
+    }
+}
+
 void pfw_clocks_solve(struct pfw_clocks *clocks, struct pfw_exchanges *exchanges)
 {
     if (clocks->hosts.items[0].name[0] || clocks->host_of_process.count == 1)
@@ -205,11 +277,10 @@ void pfw_clocks_solve(struct pfw_clocks *clocks, struct pfw_exchanges *exchanges
         return;
 
     take_exchanges(clocks, exchanges);
-    for (size_t i = 0; i < clocks->links.count; i++)
-        pfw_points_reduce(&clocks->links.items[i].points);
-    for (size_t i = 0; i < clocks->hosts.count; i++)
-        if (!clocks->hosts.items[i].placed)
-            place_all_from(clocks, i);
+    gather_links(clocks);
+    if (pfw_team_leads())
+        place_all(clocks);
+    share_corrections(clocks);
 }
 
 int64_t pfw_clocks_error_ns(const struct pfw_clocks *clocks)

@@ -56,7 +56,8 @@ void pfw_clocks_add_process(struct pfw_clocks *clocks, const struct pfw_source *
 void pfw_clocks_order(struct pfw_clocks *clocks, size_t earlier_process, int64_t earlier_ns,
                       size_t later_process, int64_t later_ns);
 
-/* Takes the evidence of the exchanges too, and rewinds them. */
+/* Together. Takes the evidence of the exchanges too, and rewinds them. The leader has the errors.
+ */
 void pfw_clocks_solve(struct pfw_clocks *clocks, struct pfw_exchanges *exchanges);
 
 /* The largest error of any host, or PFW_UNKNOWN_ERROR. */

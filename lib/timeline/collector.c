@@ -178,7 +178,8 @@ static void add_meta(struct pfw_collector *collector, const struct pfw_event *ev
         pfw_traffic_add_request(collector->traffic, event,
                                 pfw_threads_track_of(&collector->threads, &call));
     } else if (pfw_event_is_meta(event, PFW_META_CLOCK)) {
-        pfw_traffic_add_round_trip(collector->traffic, event);
+        pfw_traffic_add_round_trip(collector->traffic, event,
+                                   pfw_threads_track_of(&collector->threads, event));
     } else if (pfw_event_is_meta(event, PFW_META_OPEN)) {
         add_open_args(collector, event);
     } else if (pfw_event_is_meta(event, PFW_META_END) ||
@@ -198,7 +199,7 @@ static PFW_COLD void add_unusual(struct pfw_collector *collector, struct pfw_eve
                                  uint32_t track)
 {
     if (pfw_phase_is_linked(event.phase)) {
-        pfw_links_add(collector->links, &event, track, collector->position);
+        pfw_links_add(collector->links, &event, track);
     } else if (strchr("nTpPNODRcvV()=", event.phase)) {
         pfw_links_spell_out(collector->links, &event);
         add_whole(collector, &event, PFW_ITEM_OTHER, track);
@@ -226,7 +227,7 @@ void pfw_collector_add(struct pfw_collector *collector, const struct pfw_event *
     int64_t end_ns = event->time_ns + (event->dur_ns > 0 ? event->dur_ns : 0);
     thread->last_ns = end_ns > thread->last_ns ? end_ns : thread->last_ns;
     if (PFW_UNLIKELY(event->has_more) && (event->phase == 'X' || event->phase == 'B'))
-        pfw_links_add_bound(collector->links, event, thread->track, collector->position);
+        pfw_links_add_bound(collector->links, event, thread->track);
     if (PFW_UNLIKELY(event->lacks_duration))
         count(collector, PFW_COUNT_MISSING_DURATIONS, 1);
 
@@ -253,7 +254,7 @@ void pfw_collector_begin_source(struct pfw_collector *collector, const struct pf
     collector->source = source;
     collector->dropped_by_tracer = 0;
     pfw_threads_begin_source(&collector->threads, source);
-    pfw_traffic_begin_source(collector->traffic, source, collector->threads.process);
+    pfw_traffic_begin_source(collector->traffic, source);
 }
 
 void pfw_collector_end_source(struct pfw_collector *collector)

@@ -15,7 +15,10 @@ bool pfw_exchanges_next(struct pfw_exchanges *exchanges)
 
     while (exchanges->next && (exchanges->ends.count == 0 ||
                                belong_together(exchanges->ends.items, exchanges->next))) {
-        *PFW_PUSH(exchanges->ends) = *exchanges->next;
+        struct pfw_call_end *end = PFW_PUSH(exchanges->ends);
+
+        *end = *exchanges->next;
+        end->process = (uint32_t)exchanges->tracks->all.items[end->entry.tag].process;
         exchanges->next = (const struct pfw_call_end *)pfw_sorter_next(exchanges->sorted);
     }
     return exchanges->ends.count > 0;
@@ -25,10 +28,9 @@ void pfw_exchanges_rewind(struct pfw_exchanges *exchanges)
 {
     pfw_sorter_rewind(exchanges->sorted);
     free(exchanges->ends.items);
-    *exchanges = (struct pfw_exchanges){.sorted = exchanges->sorted};
+    *exchanges = (struct pfw_exchanges){.sorted = exchanges->sorted, .tracks = exchanges->tracks};
 }
 
-/* Which of two equal ends comes first depends on the memory for sorting. This does not. */
 static void keep(const struct pfw_call_end **kept, const struct pfw_call_end *end, bool latest)
 {
     if (!*kept || (end->start_ns > (*kept)->start_ns) == latest)

@@ -3,10 +3,12 @@
 #define PFW_TIMELINE_EXCHANGES_H
 
 #include "timeline/call_end.h"
+#include "timeline/tracks.h"
 
-/* Set `sorted`, a finished sorter, and zero the rest. */
+/* Set `sorted`, a finished sorter, and `tracks`, and zero the rest. */
 struct pfw_exchanges {
     struct pfw_sorter *sorted;
+    const struct pfw_tracks *tracks;
     PFW_ARRAY(struct pfw_call_end) ends; /* of the exchange in hand, by role */
     const struct pfw_call_end *next;
     bool started;

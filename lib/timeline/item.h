@@ -73,6 +73,17 @@ static inline bool pfw_item_is_linked(const struct pfw_item *item)
     return item->kind >= PFW_ITEM_ARROW_TAIL && item->kind <= PFW_ITEM_ASYNC_END;
 }
 
+/*
+ * Ids are given out in several series at once, each from 1. These sort as the final ones will,
+ * which follow once it is known how long each series is.
+ */
+#define PFW_DRAFT_BITS 42
+
+static inline int64_t pfw_draft_id(size_t series, uint64_t number)
+{
+    return (int64_t)((uint64_t)series << PFW_DRAFT_BITS | number);
+}
+
 /* Among items of the same time, these come last or first. Neither has an end to speak of. */
 static inline void pfw_item_set_moment(struct pfw_item *item, int64_t time_ns, bool first)
 {

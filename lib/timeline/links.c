@@ -6,8 +6,9 @@
 #include <inttypes.h>
 
 #define ID_BITS 52
+#define FILE_BITS 23
 
-/* The key is the id in two parts, and then the time. The item's third key is its position. */
+/* The key is the file and the id, and then the time. */
 struct point {
     struct pfw_entry entry;
     char phase;
@@ -59,7 +60,7 @@ void pfw_links_spell_out(struct pfw_links *links, struct pfw_event *event)
 }
 
 static void add_point(struct pfw_links *links, const struct pfw_event *event, uint64_t group,
-                      struct pfw_text id, uint32_t track, int64_t position)
+                      struct pfw_text id, uint32_t track)
 {
     size_t size = sizeof(struct point) + pfw_item_size_for(event);
     struct point *point = pfw_sorter_room(&links->points, size);
@@ -69,15 +70,15 @@ static void add_point(struct pfw_links *links, const struct pfw_event *event, ui
     if (!pfw_decimal_int(id, &number))
         number = (int64_t)pfw_hash_text(0, id);
     memset(point, 0, sizeof *point);
-    point->entry = (struct pfw_entry){
-        {(int64_t)pfw_hash_text(group, event->cat), number, event->time_ns}, (uint32_t)size, 0};
+    group = links->file_number << (63 - FILE_BITS) |
+            pfw_hash_text(group, event->cat) >> (FILE_BITS + 1);
+    point->entry = (struct pfw_entry){{(int64_t)group, number, event->time_ns}, (uint32_t)size, 0};
     point->phase = event->phase;
-    pfw_item_fill((struct pfw_item *)point->item, event, PFW_ITEM_OTHER, track, position);
+    pfw_item_fill((struct pfw_item *)point->item, event, PFW_ITEM_OTHER, track, 0);
     pfw_sorter_commit(&links->points);
 }
 
-void pfw_links_add(struct pfw_links *links, const struct pfw_event *event, uint32_t track,
-                   int64_t position)
+void pfw_links_add(struct pfw_links *links, const struct pfw_event *event, uint32_t track)
 {
     struct pfw_event spelt = *event;
     struct pfw_text id;
@@ -95,11 +96,10 @@ void pfw_links_add(struct pfw_links *links, const struct pfw_event *event, uint3
         pfw_links_spell_out(links, &spelt);
         group = pfw_hash_text(group, pfw_event_field(event, "scope"));
     }
-    add_point(links, &spelt, group, id, track, position);
+    add_point(links, &spelt, group, id, track);
 }
 
-void pfw_links_add_bound(struct pfw_links *links, const struct pfw_event *span, uint32_t track,
-                         int64_t position)
+void pfw_links_add_bound(struct pfw_links *links, const struct pfw_event *span, uint32_t track)
 {
     struct pfw_text id = pfw_event_field(span, "bind_id");
     bool in = id.data && PFW_TEXT_IS(pfw_event_field(span, "flow_in"), "true");
@@ -113,7 +113,7 @@ void pfw_links_add_bound(struct pfw_links *links, const struct pfw_event *span, 
     point.args = !in   ? PFW_TEXT("\"ph\":\"s\"")
                  : out ? PFW_TEXT("\"ph\":\"t\"")
                        : PFW_TEXT("\"ph\":\"f\",\"bp\":\"e\"");
-    add_point(links, &point, links->file_number, id, track, position);
+    add_point(links, &point, links->file_number, id, track);
     links->any_flows = true;
 }
 
@@ -121,6 +121,7 @@ struct matching {
     struct pfw_links *links;
     const struct pfw_tracks *tracks;
     struct pfw_tally *tally;
+    size_t series;
     struct pfw_sorter *items;
     struct pfw_open_spans open; /* a flow's start until it has a second point; or async spans */
     bool in_flow;
@@ -134,7 +135,7 @@ static struct pfw_item *start_item(struct matching *matching, const struct pfw_i
                                    from->entry.size_bytes);
 
     item->kind = (uint8_t)kind;
-    item->entry.key[2] = matching->links->last_id;
+    item->entry.key[2] = pfw_draft_id(matching->series, matching->links->id_count);
     return item;
 }
 
@@ -147,10 +148,8 @@ static void count(struct matching *matching, enum pfw_count kind, const struct p
 static void add_flow_item(struct matching *matching, const struct pfw_item *from)
 {
     struct pfw_item *item = start_item(matching, from, PFW_ITEM_FLOW);
-    size_t lane = pfw_map_get(&matching->tracks->lane_of_span, item->entry.tag,
-                              (uint64_t)pfw_item_start(item));
 
-    item->entry.tag = lane == PFW_ABSENT ? item->entry.tag : (uint32_t)lane;
+    item->entry.tag = pfw_lane_of_span(matching->tracks, item->entry.tag, pfw_item_start(item));
     pfw_item_set_moment(item, pfw_item_start(item), item->scope == 'n');
     pfw_sorter_commit(matching->items);
 }
@@ -161,7 +160,7 @@ static void add_async_pair(struct matching *matching, size_t index, const struct
     const struct pfw_item *begin = pfw_open_spans_at(&matching->open, index);
     int64_t start_ns = pfw_item_start(begin);
 
-    matching->links->last_id++;
+    matching->links->id_count++;
     pfw_item_set_times(start_item(matching, begin, PFW_ITEM_ASYNC_BEGIN), start_ns, end_ns);
     pfw_sorter_commit(matching->items);
 
@@ -216,7 +215,7 @@ static void take_point(struct matching *matching, char phase, const struct pfw_i
             count(matching, PFW_COUNT_STRAY_ENDS, item);
     } else if (open->offsets.count > 0 || matching->in_flow) {
         if (!matching->in_flow) {
-            matching->links->last_id++;
+            matching->links->id_count++;
             matching->tally->of[PFW_COUNT_ARROWS]++;
             add_flow_item(matching, pfw_open_spans_at(open, 0));
             pfw_open_spans_remove(open, 0);
@@ -228,39 +227,24 @@ static void take_point(struct matching *matching, char phase, const struct pfw_i
     }
 }
 
-/* Points of one id and time go in the input's order, which the sort by itself does not keep. */
-static int by_position(const void *left, const void *right)
-{
-    const struct point *a = *(struct point *const *)left;
-    const struct point *b = *(struct point *const *)right;
-    return PFW_COMPARE(((const struct pfw_item *)a->item)->entry.key[2],
-                       ((const struct pfw_item *)b->item)->entry.key[2]);
-}
-
 void pfw_links_match(struct pfw_links *links, const struct pfw_tracks *tracks,
-                     struct pfw_tally *tally, struct pfw_sorter *items)
+                     struct pfw_tally *tally, size_t series, struct pfw_sorter *items)
 {
-    struct matching matching = {.links = links, .tracks = tracks, .tally = tally, .items = items};
-    PFW_ARRAY(struct point *) tied = {0};
+    struct matching matching = {
+        .links = links, .tracks = tracks, .tally = tally, .series = series, .items = items};
+    struct pfw_entry last = {0};
 
     pfw_sorter_finish(&links->points);
-    for (const struct pfw_entry *next = pfw_sorter_next(&links->points); next;) {
-        struct pfw_entry first = *next;
+    for (struct point *point; (point = (struct point *)pfw_sorter_next(&links->points));) {
+        struct pfw_item *item = (struct pfw_item *)point->item;
 
-        for (tied.count = 0;
-             next && !pfw_entry_before(&first, next) && tied.count < PFW_MOST_OPEN_SPANS;
-             next = pfw_sorter_next(&links->points))
-            *PFW_PUSH(tied) = memcpy(pfw_zeros(next->size_bytes, 1), next, next->size_bytes);
-        PFW_SORT(tied, by_position);
-        for (size_t i = 0; i < tied.count; i++) {
-            take_point(&matching, tied.items[i]->phase,
-                       (const struct pfw_item *)tied.items[i]->item);
-            free(tied.items[i]);
-        }
-        if (!next || next->key[0] != first.key[0] || next->key[1] != first.key[1])
+        if (point->entry.key[0] != last.key[0] || point->entry.key[1] != last.key[1])
             finish_id(&matching);
+        last = point->entry;
+        item->entry.tag += tracks->first_own;
+        take_point(&matching, point->phase, item);
     }
-    free(tied.items);
+    finish_id(&matching);
     pfw_open_spans_free(&matching.open);
 }
 

@@ -15,7 +15,7 @@ struct pfw_links {
     struct pfw_buffer json;
     uint64_t file_number; /* the caller's to set; 0 keeps the ids of async events as they are */
     bool any_flows;
-    int64_t last_id; /* that was given out */
+    uint64_t id_count; /* that this member has given out */
 };
 
 /* Whether the phase is one for pfw_links_add. */
@@ -24,19 +24,18 @@ static inline bool pfw_phase_is_linked(char phase)
     return strchr("stfbeSF", phase) != NULL;
 }
 
-void pfw_links_add(struct pfw_links *links, const struct pfw_event *event, uint32_t track,
-                   int64_t position);
+void pfw_links_add(struct pfw_links *links, const struct pfw_event *event, uint32_t track);
 
 /* The flows that a span carries itself, with bind_id. */
-void pfw_links_add_bound(struct pfw_links *links, const struct pfw_event *span, uint32_t track,
-                         int64_t position);
+void pfw_links_add_bound(struct pfw_links *links, const struct pfw_event *span, uint32_t track);
 
 /* For an event that is passed on as it is: gives it, for arguments, all its JSON after the time. */
 void pfw_links_spell_out(struct pfw_links *links, struct pfw_event *event);
 
-/* Makes items of what is whole, with ids above last_id. Counts the rest. */
+/* Once the tracks are joined: makes items of what is whole, with ids in `series`. Counts the rest.
+ */
 void pfw_links_match(struct pfw_links *links, const struct pfw_tracks *tracks,
-                     struct pfw_tally *tally, struct pfw_sorter *items);
+                     struct pfw_tally *tally, size_t series, struct pfw_sorter *items);
 
 void pfw_links_free(struct pfw_links *links);
 

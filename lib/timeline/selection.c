@@ -1,5 +1,8 @@
 #include "timeline/selection.h"
 
+#include "team/team.h"
+#include "timeline/join.h"
+
 struct open_span {
     int64_t end_ns;
     bool kept;
@@ -41,39 +44,47 @@ static bool takes_process(const struct pfw_selection *selection, size_t index)
 static enum verdict judge(struct pfw_selection *selection, struct pfw_item *item)
 {
     const struct pfw_filter *filter = &selection->filter;
-    size_t process = selection->tracks->all.items[item->entry.tag].process;
+    const struct pfw_track *track = &selection->tracks->all.items[item->entry.tag];
     bool lasts = item->kind == PFW_ITEM_SPAN || item->kind == PFW_ITEM_ASYNC_BEGIN;
 
-    if (!takes_process(selection, process) ||
+    if (!takes_process(selection, track->process) ||
         (lasts && pfw_item_duration(item) < filter->min_duration_ns) || !clip(filter, item) ||
         !pfw_filter_takes_name(filter, item, &selection->verdicts))
         return FILTERED;
     if (!selection->cutoffs)
         return KEPT;
 
-    struct pfw_cutoff *cutoff = &selection->cutoffs[process];
+    struct pfw_cutoff *cutoff = &selection->cutoffs[track->piece];
     if (pfw_item_duration(item) != cutoff->duration_ns)
         return pfw_item_duration(item) > cutoff->duration_ns ? KEPT : OMITTED;
     return cutoff->ties_seen++ < cutoff->ties ? KEPT : OMITTED;
 }
 
-static bool is_lost(const struct pfw_selection *selection, int64_t id)
+static int64_t bit_of(int64_t id)
 {
-    return selection->lost_links[id / 8] >> id % 8 & 1;
+    return (int64_t)(UINT64_C(1) << id % 64);
 }
 
-/* Returns whether that is news. */
-static bool lose(struct pfw_selection *selection, int64_t id)
+static bool is_lost(const struct pfw_selection *selection, int64_t id)
 {
-    bool was_lost = is_lost(selection, id);
+    return selection->lost_links[id / 64] & bit_of(id);
+}
 
-    selection->lost_links[id / 8] |= (uint8_t)(1 << id % 8);
-    return !was_lost;
+static void lose(struct pfw_selection *selection, int64_t id)
+{
+    selection->lost_links[id / 64] |= bit_of(id);
+}
+
+static void find_loose(struct pfw_selection *selection, int64_t id)
+{
+    lose(selection, id);
+    selection->loose_links[id / 64] |= bit_of(id);
+    selection->loose_flows = 1; /* for now, only whether there are any */
 }
 
 void pfw_selection_rewind(struct pfw_selection *selection)
 {
-    for (size_t i = 0; selection->cutoffs && i < selection->tracks->processes.count; i++)
+    for (size_t i = 0; selection->cutoffs && i < selection->tracks->piece_count; i++)
         selection->cutoffs[i].ties_seen = 0;
 }
 
@@ -81,6 +92,7 @@ void pfw_selection_begin_survey(struct pfw_selection *selection, int64_t last_li
 {
     struct pfw_tracks *tracks = selection->tracks;
     bool hides = selection->cutoffs != NULL;
+    size_t link_words = (size_t)last_link_id / 64 + 1;
 
     free(selection->lost_links);
     *selection = (struct pfw_selection){
@@ -88,7 +100,9 @@ void pfw_selection_begin_survey(struct pfw_selection *selection, int64_t last_li
         .tracks = tracks,
         .cutoffs = selection->cutoffs,
         .verdicts = selection->verdicts,
-        .lost_links = pfw_zeros((size_t)last_link_id / 8 + 1, 1),
+        .lost_links = pfw_zeros(link_words, sizeof(int64_t)),
+        .loose_links = pfw_zeros(link_words, sizeof(int64_t)),
+        .link_words = link_words,
         .first_ns = INT64_MAX,
         .last_ns = INT64_MIN,
         .surveyed = pfw_zeros(tracks->all.count, sizeof *selection->surveyed)};
@@ -121,9 +135,9 @@ static void survey_end(struct pfw_selection *selection, const struct pfw_item *i
     if (in_window && item->kind == PFW_ITEM_FLOW && item->scope == 'n')
         *PFW_PUSH(track->waiting_flows) = id;
     else if (!span && !on_marker)
-        selection->loose_flows += lose(selection, id);
+        find_loose(selection, id);
     else if (!in_window || (span && !span->kept) || (on_marker && !track->marker.kept))
-        selection->lost_arrows += lose(selection, id);
+        lose(selection, id);
 }
 
 static void note_slice(struct pfw_selection *selection, uint32_t tag, bool is_span,
@@ -133,8 +147,7 @@ static void note_slice(struct pfw_selection *selection, uint32_t tag, bool is_sp
 
     for (; track->waiting_flows.count > 0; track->waiting_flows.count--)
         if (!slice.kept)
-            selection->lost_arrows +=
-                lose(selection, track->waiting_flows.items[track->waiting_flows.count - 1]);
+            lose(selection, track->waiting_flows.items[track->waiting_flows.count - 1]);
     close_before(track, start_ns + is_span);
     *(is_span ? PFW_PUSH(track->open) : &track->marker) = slice;
 }
@@ -157,8 +170,10 @@ void pfw_selection_survey(struct pfw_selection *selection, struct pfw_item *item
         ++*(verdict == FILTERED ? &selection->filtered : &selection->omitted);
         if (verdict == OMITTED && pfw_item_duration(item) > selection->longest_omitted_ns)
             selection->longest_omitted_ns = pfw_item_duration(item);
-        if (item->kind == PFW_ITEM_ASYNC_BEGIN)
+        if (item->kind == PFW_ITEM_ASYNC_BEGIN) {
             lose(selection, item->entry.key[2]);
+            selection->lost_async_spans++;
+        }
         return;
     }
 
@@ -171,17 +186,46 @@ void pfw_selection_survey(struct pfw_selection *selection, struct pfw_item *item
     pfw_process_of(selection->tracks, item->entry.tag)->hidden = false;
 }
 
+static uint64_t join_bits(int64_t *words, size_t count)
+{
+    uint64_t bits = 0;
+
+    pfw_team_combine(PFW_ANY_BITS, words, count);
+    for (size_t i = 0; i < count; i++)
+        bits += (uint64_t)__builtin_popcountll((uint64_t)words[i]);
+    return bits;
+}
+
+static void join_findings(struct pfw_selection *selection)
+{
+    pfw_join_hiding(selection->tracks);
+    pfw_team_combine(PFW_SUM, (int64_t *)selection->kept, PFW_COUNT_OF(selection->kept));
+    pfw_team_combine(PFW_MOST, &selection->longest_omitted_ns, 1);
+    pfw_team_combine(PFW_LEAST, &selection->first_ns, 1);
+    pfw_team_combine(PFW_MOST, &selection->last_ns, 1);
+    selection->filtered = pfw_team_sum(selection->filtered);
+    selection->omitted = pfw_team_sum(selection->omitted);
+
+    if (pfw_team_sum(selection->loose_flows) > 0)
+        selection->loose_flows = join_bits(selection->loose_links, selection->link_words);
+    free(selection->loose_links);
+    selection->loose_links = NULL;
+    selection->lost_arrows = join_bits(selection->lost_links, selection->link_words);
+    selection->lost_arrows -= selection->loose_flows + pfw_team_sum(selection->lost_async_spans);
+}
+
 void pfw_selection_end_survey(struct pfw_selection *selection)
 {
     for (size_t i = 0; i < selection->tracks->all.count; i++) {
         struct pfw_surveyed_track *track = &selection->surveyed[i];
         for (size_t k = 0; k < track->waiting_flows.count; k++)
-            selection->loose_flows += lose(selection, track->waiting_flows.items[k]);
+            find_loose(selection, track->waiting_flows.items[k]);
         free(track->open.items);
         free(track->waiting_flows.items);
     }
     free(selection->surveyed);
     selection->surveyed = NULL;
+    join_findings(selection);
     if (selection->first_ns > selection->last_ns)
         selection->first_ns = selection->last_ns = 0;
 }

@@ -9,7 +9,8 @@
 #include "timeline/tally.h"
 #include "timeline/tracks.h"
 
-/* A process keeps what is longer than this, and the first so many that are exactly as long. */
+/* A piece of a process keeps what is longer than this, and the first so many that are exactly as
+ * long. */
 struct pfw_cutoff {
     int64_t duration_ns;
     uint64_t ties;
@@ -19,9 +20,11 @@ struct pfw_cutoff {
 struct pfw_selection {
     struct pfw_filter filter; /* with its times made absolute */
     struct pfw_tracks *tracks;
-    struct pfw_cutoff *cutoffs; /* one for each process, or NULL */
+    struct pfw_cutoff *cutoffs; /* one for each piece, or NULL */
     struct pfw_map verdicts;
-    uint8_t *lost_links; /* a bit for each id */
+    int64_t *lost_links;  /* a bit for each id */
+    int64_t *loose_links; /* those of them that have no span to point at */
+    size_t link_words;
 
     /* What the first pass finds. */
     uint64_t kept[PFW_ITEM_OTHER + 1];
@@ -30,12 +33,13 @@ struct pfw_selection {
     int64_t longest_omitted_ns;
     uint64_t lost_arrows;
     uint64_t loose_flows;
+    uint64_t lost_async_spans;
     int64_t first_ns;
     int64_t last_ns;
     struct pfw_surveyed_track *surveyed;
 };
 
-/* The first pass: begin, each item, end. It hides the tracks and processes that keep nothing. */
+/* The first pass: begin, each item, and end together. It hides what is left empty. */
 void pfw_selection_begin_survey(struct pfw_selection *selection, int64_t last_link_id);
 void pfw_selection_survey(struct pfw_selection *selection, struct pfw_item *item);
 void pfw_selection_end_survey(struct pfw_selection *selection);

@@ -4,7 +4,7 @@
 
 #include "timeline/timeline.h"
 
-/* Returns false with a message. */
+/* Together. Returns false with a message. */
 bool pfw_store_input(struct pfw_timeline *timeline);
 
 /* Where items of each kind are counted; PFW_COUNT_KINDS for those that are not. */

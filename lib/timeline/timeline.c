@@ -1,5 +1,6 @@
 #include "timeline/timeline.h"
 
+#include "team/team.h"
 #include "timeline/store.h"
 
 #define EXACT_DAYS 45 /* for this long, a double of microseconds holds each nanosecond */
@@ -16,20 +17,25 @@ static void warn_of_wild_times(const struct pfw_timeline *timeline)
 }
 
 /* Both ends are corrected and rounded, and the duration follows from them. */
-static void correct_item(const void *clocks, struct pfw_entry *entry)
+static void adjust_item(const void *context, struct pfw_entry *entry)
 {
+    const struct pfw_timeline *timeline = context;
+    const struct pfw_clocks *clocks = &timeline->traffic.clocks;
     struct pfw_item *item = (struct pfw_item *)entry;
-    size_t process = (size_t)entry->key[2];
 
-    if (!pfw_item_is_linked(item))
-        pfw_item_set_times(item, pfw_clocks_correct(clocks, process, pfw_item_start(item)),
-                           pfw_clocks_correct(clocks, process, pfw_item_end(item)));
+    entry->tag += timeline->tracks.first_own;
+    if (!clocks->corrects || pfw_item_is_linked(item))
+        return;
+
+    size_t process = timeline->tracks.all.items[entry->tag].process;
+    pfw_item_set_times(item, pfw_clocks_correct(clocks, process, pfw_item_start(item)),
+                       pfw_clocks_correct(clocks, process, pfw_item_end(item)));
 }
 
 struct pfw_item *pfw_timeline_next_run(struct pfw_timeline *timeline)
 {
-    const struct pfw_clocks *clocks = &timeline->traffic.clocks;
-    struct pfw_adjuster adjuster = {clocks->corrects ? correct_item : NULL, clocks};
+    bool adjusts = timeline->traffic.clocks.corrects || timeline->tracks.first_own > 0;
+    struct pfw_adjuster adjuster = {adjusts ? adjust_item : NULL, timeline};
     struct pfw_entry *entry = NULL;
 
     while (!entry && timeline->next_run < timeline->store.runs.count) {
@@ -63,7 +69,7 @@ static void survey(struct pfw_timeline *timeline)
     counts[PFW_COUNT_ARROWS] += selection->lost_arrows + selection->loose_flows;
     counts[PFW_COUNT_LOOSE_FLOW_EVENTS] -= 2 * selection->loose_flows;
     pfw_timeline_rewind(timeline);
-    pfw_selection_begin_survey(selection, timeline->links.last_id);
+    pfw_selection_begin_survey(selection, timeline->last_id);
     for (struct pfw_item *item; (item = pfw_timeline_next_stored(timeline));) {
         pfw_selection_survey(selection, item);
         if (++seen % ITEMS_PER_PROGRESS == 0)
@@ -147,7 +153,7 @@ bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_timeline
     warn_of_wild_times(timeline);
     timeline->store.releases_space = !options->is_read_again;
     pfw_timeline_rewind(timeline);
-    return !timeline->store.failed;
+    return pfw_team_agree(!timeline->store.failed);
 }
 
 void pfw_timeline_free(struct pfw_timeline *timeline)

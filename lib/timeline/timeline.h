@@ -4,6 +4,9 @@
  * Each rank is read, sorted and laid out in lanes by itself, and stored as one sorted run. The
  * arrows are one more. Taking the items corrects their times and merges the runs. So one input file
  * is open at a time, and all tracks and counts are known before the first item is given out.
+ *
+ * A team builds one together. Each member then knows all tracks and counts, and has the items of
+ * the tracks that it owns; dealer.h puts those in one order.
  */
 #ifndef PFW_TIMELINE_TIMELINE_H
 #define PFW_TIMELINE_TIMELINE_H
@@ -35,7 +38,8 @@ struct pfw_timeline {
     struct pfw_tally tally;
     struct pfw_traffic traffic;
     struct pfw_links links;
-    uint64_t item_count; /* before any selection */
+    int64_t last_id;     /* of arrows and other linked items */
+    uint64_t item_count; /* of this member, before any selection */
     int64_t first_ns;    /* of what is selected; both 0 if nothing is */
     int64_t last_ns;
 
@@ -50,7 +54,7 @@ struct pfw_timeline {
 bool pfw_timeline_build(const struct pfw_input *input, const struct pfw_timeline_options *options,
                         struct pfw_timeline *timeline);
 
-/* Both need is_read_again. The second takes over one cutoff for each process, and counts anew. */
+/* Both need is_read_again. The second takes over one cutoff for each piece, and counts anew. */
 void pfw_timeline_rewind(struct pfw_timeline *timeline);
 void pfw_timeline_cut(struct pfw_timeline *timeline, struct pfw_cutoff *cutoffs);
 
@@ -63,6 +67,12 @@ static inline struct pfw_item *pfw_timeline_next_stored(struct pfw_timeline *tim
     return PFW_LIKELY(item) ? item : pfw_timeline_next_run(timeline);
 }
 
+/* It may clip the item. */
+static inline bool pfw_timeline_selects(struct pfw_timeline *timeline, struct pfw_item *item)
+{
+    return PFW_LIKELY(!timeline->selects) || pfw_selection_takes(&timeline->selection, item);
+}
+
 /* Valid until the next call. NULL at the end, or once pfw_timeline_failed. */
 static inline const struct pfw_item *pfw_timeline_next(struct pfw_timeline *timeline)
 {
@@ -70,8 +80,7 @@ static inline const struct pfw_item *pfw_timeline_next(struct pfw_timeline *time
 
     do
         item = pfw_timeline_next_stored(timeline);
-    while (item && PFW_UNLIKELY(timeline->selects) &&
-           !pfw_selection_takes(&timeline->selection, item));
+    while (item && !pfw_timeline_selects(timeline, item));
     return item;
 }
 

@@ -16,6 +16,7 @@ size_t pfw_tracks_add_process(struct pfw_tracks *tracks, const struct pfw_source
         *index = tracks->processes.count;
         *PFW_PUSH(tracks->processes) = (struct pfw_process){.source = source,
                                                             .rank = rank,
+                                                            .claimed_rank = rank,
                                                             .os_pid = os_pid,
                                                             .first_ns = INT64_MAX,
                                                             .last_ns = INT64_MIN};
@@ -32,7 +33,8 @@ uint32_t pfw_tracks_add_thread(struct pfw_tracks *tracks, size_t process,
                                                 .source = source,
                                                 .os_tid = os_tid,
                                                 .first_ns = INT64_MAX,
-                                                .thread = index};
+                                                .thread = index,
+                                                .piece = (uint32_t)process};
     return index;
 }
 

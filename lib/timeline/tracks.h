@@ -12,6 +12,7 @@
 struct pfw_process {
     const struct pfw_source *source; /* the main one */
     int rank;                        /* in the job's first world, or PFW_NO_RANK */
+    int claimed_rank;                /* when it was added; this is what joins it with others */
     int64_t os_pid;
     int pid;    /* in the output; the rank, if there is one */
     char *name; /* these two may be NULL */
@@ -31,8 +32,10 @@ struct pfw_track {
     int64_t first_ns; /* INT64_MAX while the track is empty */
     uint32_t thread;  /* the track of lane 0 */
     uint32_t lane;
-    uint32_t part; /* the first track of the files that are read together with its own */
-    int tid;       /* in the output */
+    uint32_t part;  /* the first track of the files that are read together with its own */
+    uint32_t piece; /* what one part has of one process */
+    uint32_t owner; /* the member of the team that holds its items */
+    int tid;        /* in the output */
     bool hidden;
 };
 
@@ -40,9 +43,10 @@ struct pfw_tracks {
     PFW_ARRAY(struct pfw_process) processes;
     PFW_ARRAY(struct pfw_track) all;
     PFW_ARRAY(const struct pfw_track *) shown; /* those with items, from top to bottom */
-    struct pfw_map process_by_rank;
-    struct pfw_map
-        lane_of_span; /* by thread and start, for the few moved ones that arrows may touch */
+    size_t piece_count;
+    uint32_t first_own;             /* what joining added to the index of this member's tracks */
+    struct pfw_map process_by_rank; /* of the part in hand */
+    struct pfw_map lane_of_span;    /* by thread and start, both as they were before joining */
 };
 
 /* Each returns the index of what it added. A rank that has a process already keeps it. */
@@ -55,6 +59,15 @@ uint32_t pfw_tracks_add_lane(struct pfw_tracks *tracks, uint32_t thread, uint32_
 static inline struct pfw_process *pfw_process_of(const struct pfw_tracks *tracks, uint32_t track)
 {
     return &tracks->processes.items[tracks->all.items[track].process];
+}
+
+/* Where a span of one of this member's threads went. Only those that arrows may touch are known. */
+static inline uint32_t pfw_lane_of_span(const struct pfw_tracks *tracks, uint32_t thread,
+                                        int64_t start_ns)
+{
+    size_t lane =
+        pfw_map_get(&tracks->lane_of_span, thread - tracks->first_own, (uint64_t)start_ns);
+    return lane == PFW_ABSENT ? thread : (uint32_t)lane + tracks->first_own;
 }
 
 /* When all are there: puts them in order, and gives each an id that nothing else has. */

@@ -1,34 +1,41 @@
 #include "timeline/traffic.h"
 
+#include "team/post.h"
+
 void pfw_traffic_init(const struct pfw_sort_limits *limits, struct pfw_tracks *tracks,
                       struct pfw_tally *tally, struct pfw_traffic *traffic)
 {
     *traffic = (struct pfw_traffic){.tracks = tracks, .tally = tally};
     pfw_sorter_init(limits, &traffic->ends);
-    traffic->exchanges.sorted = &traffic->ends;
+    pfw_sorter_init(&(struct pfw_sort_limits){PFW_WRITE_BEHIND_BYTES, limits->temp_dir},
+                    &traffic->unrouted);
+    traffic->unrouted.only_stores = true;
+    traffic->new_ends = pfw_team_size() > 1 ? &traffic->unrouted : &traffic->ends;
+    traffic->exchanges = (struct pfw_exchanges){.sorted = &traffic->ends, .tracks = tracks};
 }
 
-void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source,
-                              size_t process)
+static uint64_t world_of(const struct pfw_source *source)
 {
     const char *labels[] = {source->run_id, source->launch_id, source->spawned_world};
-    struct pfw_seen_call *call = &traffic->call;
+    uint64_t world = (uint64_t)source->size;
 
-    call->rank = source->format ? source->rank : PFW_NO_RANK;
-    call->process = (uint32_t)process;
-    call->world = (uint64_t)source->size;
     for (size_t i = 0; i < PFW_COUNT_OF(labels); i++)
-        call->world = pfw_hash_text(call->world, pfw_text_of(labels[i]));
-    if (call->rank != PFW_NO_RANK)
-        *pfw_map_entry(&traffic->process_by_rank, (uint64_t)call->rank, call->world) =
-            call->process;
+        world = pfw_hash_text(world, pfw_text_of(labels[i]));
+    return world;
+}
+
+void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source)
+{
+    traffic->call = (struct pfw_seen_call){.rank = source->format ? source->rank : PFW_NO_RANK,
+                                           .world = world_of(source),
+                                           .track = UINT32_MAX};
 }
 
 static void add_ends(struct pfw_traffic *traffic)
 {
     if (traffic->call.rank == PFW_NO_RANK)
         return;
-    uint64_t unnumbered = pfw_call_ends_add(&traffic->ends, &traffic->call);
+    uint64_t unnumbered = pfw_call_ends_add(traffic->new_ends, &traffic->call);
     traffic->unnumbered += unnumbered;
     if (PFW_UNLIKELY(unnumbered > 0))
         pfw_tally_add(traffic->tally, PFW_COUNT_UNMATCHED_MESSAGES, unnumbered,
@@ -73,7 +80,8 @@ void pfw_traffic_add_request(struct pfw_traffic *traffic, const struct pfw_event
     add_ends(traffic);
 }
 
-void pfw_traffic_add_round_trip(struct pfw_traffic *traffic, const struct pfw_event *event)
+void pfw_traffic_add_round_trip(struct pfw_traffic *traffic, const struct pfw_event *event,
+                                uint32_t track)
 {
     struct pfw_seen_call *call = &traffic->call;
 
@@ -81,8 +89,64 @@ void pfw_traffic_add_round_trip(struct pfw_traffic *traffic, const struct pfw_ev
     int64_t peer_ns = pfw_call_get(&call->args, PFW_CALL_PEER_NS, INT64_MAX);
     if (peer_ns <= PFW_TIME_LIMIT_NS && peer_ns >= -PFW_TIME_LIMIT_NS)
         *PFW_PUSH(traffic->round_trips) = (struct pfw_round_trip){
-            call->process,  call->world, pfw_call_get(&call->args, PFW_CALL_PEER, -2),
+            track,          call->world, pfw_call_get(&call->args, PFW_CALL_PEER, -2),
             call->start_ns, peer_ns,     call->end_ns};
+}
+
+static void note_rank(struct pfw_map *process_by_rank, const struct pfw_source *source,
+                      size_t process)
+{
+    if (source->format && source->rank != PFW_NO_RANK)
+        *pfw_map_entry(process_by_rank, (uint64_t)source->rank, world_of(source)) = process;
+}
+
+static void take_round_trips(struct pfw_traffic *traffic)
+{
+    const struct pfw_tracks *tracks = traffic->tracks;
+    struct pfw_map process_by_rank = {0};
+
+    for (size_t i = 0; i < tracks->processes.count; i++)
+        note_rank(&process_by_rank, tracks->processes.items[i].source, i);
+    for (size_t i = 0; i < tracks->all.count; i++)
+        note_rank(&process_by_rank, tracks->all.items[i].source, tracks->all.items[i].process);
+
+    for (size_t i = 0; i < traffic->round_trips.count; i++) {
+        const struct pfw_round_trip *trip = &traffic->round_trips.items[i];
+        size_t process = tracks->all.items[trip->track + tracks->first_own].process;
+        size_t peer = pfw_map_get(&process_by_rank, (uint64_t)trip->peer, trip->world);
+
+        if (peer == PFW_ABSENT)
+            continue;
+        pfw_clocks_order(&traffic->clocks, process, trip->start_ns, peer, trip->peer_ns);
+        pfw_clocks_order(&traffic->clocks, peer, trip->peer_ns, process, trip->end_ns);
+    }
+    pfw_map_free(&process_by_rank);
+}
+
+/* A channel stays together, but the collectives of one communicator would be too much for one. */
+static size_t member_for(const struct pfw_call_end *end)
+{
+    uint64_t key = (uint64_t)end->entry.key[0];
+
+    return pfw_team_member_at(
+        pfw_end_role(end) < PFW_ROLE_JOINS_COLLECTIVE
+            ? key - (uint64_t)INT64_MIN
+            : pfw_hash_mix(key, (uint64_t)(end->entry.key[2] >> PFW_ROLE_BITS)));
+}
+
+static void route_ends(struct pfw_traffic *traffic)
+{
+    struct pfw_post post;
+
+    pfw_sorter_finish(&traffic->unrouted);
+    pfw_post_open_into(&traffic->ends, &post);
+    for (struct pfw_entry *end; (end = pfw_sorter_next(&traffic->unrouted));) {
+        end->tag += traffic->tracks->first_own;
+        pfw_post_send(&post, member_for((struct pfw_call_end *)end), end);
+    }
+    pfw_post_close(&post);
+    traffic->ends.spill.failed |= traffic->unrouted.spill.failed;
+    pfw_sorter_free(&traffic->unrouted);
 }
 
 void pfw_traffic_finish(struct pfw_traffic *traffic)
@@ -91,14 +155,11 @@ void pfw_traffic_finish(struct pfw_traffic *traffic)
 
     for (size_t i = 0; i < traffic->tracks->processes.count; i++)
         pfw_clocks_add_process(clocks, traffic->tracks->processes.items[i].source);
-    for (size_t i = 0; i < traffic->round_trips.count; i++) {
-        const struct pfw_round_trip *trip = &traffic->round_trips.items[i];
-        size_t peer = pfw_map_get(&traffic->process_by_rank, (uint64_t)trip->peer, trip->world);
-        if (peer == PFW_ABSENT)
-            continue;
-        pfw_clocks_order(clocks, trip->process, trip->start_ns, peer, trip->peer_ns);
-        pfw_clocks_order(clocks, peer, trip->peer_ns, trip->process, trip->end_ns);
-    }
+    if (traffic->round_trips.count > 0)
+        take_round_trips(traffic);
+    if (pfw_team_size() > 1)
+        route_ends(traffic);
+    traffic->unnumbered = pfw_team_sum(traffic->unnumbered);
     pfw_sorter_finish(&traffic->ends);
     if (clocks->hosts.count > 0)
         pfw_clocks_solve(clocks, &traffic->exchanges);
@@ -126,5 +187,5 @@ void pfw_traffic_free(struct pfw_traffic *traffic)
     free(traffic->exchanges.ends.items);
     pfw_clocks_free(&traffic->clocks);
     free(traffic->round_trips.items);
-    pfw_map_free(&traffic->process_by_rank);
+    pfw_sorter_free(&traffic->unrouted);
 }

@@ -11,7 +11,7 @@
 
 /* A round trip that PFWTRACE_CLOCK_SYNC=on measured. */
 struct pfw_round_trip {
-    size_t process;
+    uint32_t track;
     uint64_t world;
     int64_t peer;
     int64_t start_ns;
@@ -23,19 +23,19 @@ struct pfw_traffic {
     struct pfw_tracks *tracks;
     struct pfw_tally *tally;
     struct pfw_sorter ends;
+    struct pfw_sorter unrouted;  /* in a team, ends wait here until all is read */
+    struct pfw_sorter *new_ends; /* one of those two */
     struct pfw_exchanges exchanges;
     struct pfw_clocks clocks;
     PFW_ARRAY(struct pfw_round_trip) round_trips;
-    struct pfw_map process_by_rank; /* and world */
-    const char *selected_ranks;     /* a message to any other is not missed; NULL for all */
-    struct pfw_seen_call call;      /* the one in hand */
+    const char *selected_ranks; /* a message to any other is not missed; NULL for all */
+    struct pfw_seen_call call;  /* the one in hand */
     uint64_t unnumbered; /* sends and receives that cannot be matched, and have no end here */
 };
 
 void pfw_traffic_init(const struct pfw_sort_limits *limits, struct pfw_tracks *tracks,
                       struct pfw_tally *tally, struct pfw_traffic *traffic);
-void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source,
-                              size_t process);
+void pfw_traffic_begin_source(struct pfw_traffic *traffic, const struct pfw_source *source);
 
 /* Takes a span of category mpi. The arguments are the span's, in the scanner's form. */
 void pfw_traffic_add_call(struct pfw_traffic *traffic, const struct pfw_item *span,
@@ -44,9 +44,13 @@ void pfw_traffic_add_call(struct pfw_traffic *traffic, const struct pfw_item *sp
 /* The tracer's M events. `track` is that of the thread which made the call. */
 void pfw_traffic_add_request(struct pfw_traffic *traffic, const struct pfw_event *event,
                              uint32_t track);
-void pfw_traffic_add_round_trip(struct pfw_traffic *traffic, const struct pfw_event *event);
+void pfw_traffic_add_round_trip(struct pfw_traffic *traffic, const struct pfw_event *event,
+                                uint32_t track);
 
-/* Call when all is read. After it, the clocks are known and the exchanges can be read. */
+/*
+ * Together, once the tracks are joined. After it, the clocks are known and the exchanges can be
+ * read. Each exchange is whole at one member, and the members' messages follow in order.
+ */
 void pfw_traffic_finish(struct pfw_traffic *traffic);
 
 static inline bool pfw_traffic_selects(const struct pfw_traffic *traffic, int rank)

@@ -147,7 +147,8 @@ static bool write_rank(int rank, int size, long long steps)
 
     snprintf(host, sizeof host, "node%d", rank / RANKS_PER_HOST);
     struct pfw_arg header[] = {pfw_arg_int("format", PFW_FORMAT_VERSION),
-                               pfw_arg_string("run", "generated"), pfw_arg_string("host", host)};
+                               pfw_arg_string("run", "generated"), pfw_arg_string("host", host),
+                               pfw_arg_int("os_pid", 100000 + rank * THREADS)};
     pfw_rank_file_path(".", rank, size, NULL, false, path, sizeof path);
     FILE *file = fopen(path, "w");
     if (!file)

@@ -1,0 +1,111 @@
+#include "teaming.h"
+
+#include "format/values.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+
+#define MOST_JOBS_UNASKED 4 /* a login node is not ours alone */
+#define SMALLEST_SHARED_BYTES (8u << 20)
+
+/* Whether a launcher has started several copies of this process, and which one it is. */
+static bool is_one_of_several(int *copy, int *copies)
+{
+    static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                           {"PMI_RANK", "PMI_SIZE"},
+                                           {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+
+    for (size_t i = 0; i < PFW_COUNT_OF(names); i++) {
+        const char *rank = getenv(names[i][0]);
+        const char *size = getenv(names[i][1]);
+        if (rank && size && pfw_parse_count(rank, copy) && pfw_parse_count(size, copies))
+            return *copies > 1;
+    }
+    return false;
+}
+
+static bool join_mpi(void)
+{
+    char *path = pfw_find_beside_command(PFW_TRANSPORT_PLUG_IN, "team");
+    const struct pfw_transport *(*start)(void) = NULL;
+
+    if (!path)
+        return pfw_error("--mpi needs a pfwtrace that was built with MPI, and this one was not");
+
+    void *plug_in = dlopen(path, RTLD_NOW | RTLD_GLOBAL); /* MPI's own plug-ins need its symbols */
+    void *symbol = plug_in ? dlsym(plug_in, "pfw_transport_over_mpi") : NULL;
+    free(path);
+    if (!symbol)
+        return pfw_error("--mpi cannot load MPI: %s", dlerror());
+    memcpy(&start, &symbol, sizeof symbol);
+    pfw_team_join(start());
+    return true;
+}
+
+int pfw_teaming_start_mpi(struct pfw_reading *reading, const char *command)
+{
+    int copy = 0;
+    int copies = 1;
+    bool has_copies = is_one_of_several(&copy, &copies);
+
+    if (reading->uses_mpi && reading->jobs > 0)
+        return pfw_usage_error(command, "give only one of --mpi and --jobs");
+    if (!reading->uses_mpi && has_copies && reading->jobs == 0) {
+        pfw_note("%s: add --mpi to share the work among all %d, or --jobs to have each do its own",
+                 copy == 0 ? "only this first process works" : "this process does nothing", copies);
+        return copy == 0 ? PFW_GO_ON : PFW_EXIT_DONE;
+    }
+    if (!reading->uses_mpi)
+        return PFW_GO_ON;
+
+    pfw_write_behind_forgo_threads(); /* each process has one core */
+    if (!join_mpi())
+        return PFW_EXIT_FAILED;
+    if (has_copies && pfw_team_size() == 1)
+        return pfw_teaming_end_mpi(
+            copy != 0 || pfw_error("the %d processes do not find each other: start them with the "
+                                   "launcher of the MPI that pfwtrace was built with",
+                                   copies));
+    return PFW_GO_ON;
+}
+
+int pfw_teaming_end_mpi(bool ok)
+{
+    ok = ok || !pfw_team_leads();
+    pfw_team_leave();
+    return ok ? PFW_EXIT_DONE : PFW_EXIT_FAILED;
+}
+
+static size_t jobs_worth_having(const struct pfw_input *input)
+{
+    cpu_set_t cores;
+    size_t parts = 0;
+
+    if (input->size_bytes < SMALLEST_SHARED_BYTES ||
+        sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    for (size_t first = 0; first < input->chosen.count; parts++)
+        first += pfw_input_files_of_rank(input, first);
+    return (size_t)pfw_least(pfw_least(CPU_COUNT(&cores), (int64_t)parts), MOST_JOBS_UNASKED);
+}
+
+void pfw_teaming_fork(struct pfw_reading *reading, const struct pfw_input *input)
+{
+    if (reading->uses_mpi)
+        return;
+
+    size_t jobs = reading->jobs > 0 ? (size_t)reading->jobs : jobs_worth_having(input);
+    const struct pfw_transport *transport = jobs > 1 ? pfw_transport_fork(jobs) : NULL;
+
+    if (reading->jobs == 1)
+        pfw_write_behind_forgo_threads();
+    if (transport)
+        pfw_team_join(transport);
+    reading->timeline.limits.memory_bytes = reading->memory_bytes / pfw_team_size();
+}
+
+void pfw_teaming_end_forked(const struct pfw_reading *reading)
+{
+    if (!reading->uses_mpi)
+        pfw_team_leave();
+}

@@ -1,0 +1,25 @@
+/* Who does the work of a command: this process, others that it forks, or those of mpirun. */
+#ifndef PFW_BIN_TEAMING_H
+#define PFW_BIN_TEAMING_H
+
+#include "reading.h"
+#include "team/team.h"
+
+#define PFW_MPI_HELP \
+    "      --mpi                Share the work among the processes of mpirun or srun\n"
+#define PFW_MPI_OPTION                           \
+    {                                            \
+        "mpi", no_argument, NULL, PFW_OPTION_MPI \
+    }
+
+/* For a command that has --mpi. Returns PFW_GO_ON, or an exit status. */
+int pfw_teaming_start_mpi(struct pfw_reading *reading, const char *command);
+
+/* Returns the exit status. Only the leader's tells, so that the launcher names one failure. */
+int pfw_teaming_end_mpi(bool ok);
+
+/* Without --mpi, the work between these two is shared with forked processes if that pays. */
+void pfw_teaming_fork(struct pfw_reading *reading, const struct pfw_input *input);
+void pfw_teaming_end_forked(const struct pfw_reading *reading);
+
+#endif
