@@ -61,19 +61,37 @@ void pfw_sums_label(struct pfw_sums *sums, const struct pfw_sum *sum, struct pfw
     pfw_sorter_commit(&sums->sorted);
 }
 
+static void add_to_run(void *spill, const struct pfw_entry *sum)
+{
+    pfw_spill_add(spill, sum);
+}
+
+/* Each member sorts its own, and they become one more run of the leader's. */
+static void gather(struct pfw_sorter *sorted)
+{
+    if (pfw_team_leads())
+        pfw_sorter_spill(sorted);
+    else
+        pfw_sorter_finish(sorted);
+
+    for (size_t member = 1; member < pfw_team_size(); member++) {
+        struct pfw_post post;
+
+        pfw_post_open(add_to_run, &sorted->spill, &post);
+        for (struct pfw_entry *sum; member == pfw_team_me() && (sum = pfw_sorter_next(sorted));)
+            pfw_post_send(&post, 0, sum);
+        pfw_post_close(&post);
+        pfw_spill_end_run(&sorted->spill);
+    }
+}
+
 void pfw_sums_finish(struct pfw_sums *sums)
 {
     empty_slots(sums);
     free(sums->slots);
     sums->slots = NULL;
-    if (!pfw_team_leads())
-        pfw_sorter_finish(&sums->sorted); /* which spares the leader most of the sorting */
-
-    struct pfw_post post;
-    pfw_post_open_into(&sums->sorted, &post);
-    for (struct pfw_entry *sum; !pfw_team_leads() && (sum = pfw_sorter_next(&sums->sorted));)
-        pfw_post_send(&post, 0, sum);
-    pfw_post_close(&post);
+    if (pfw_team_size() > 1)
+        gather(&sums->sorted);
     if (pfw_team_leads())
         pfw_sorter_finish(&sums->sorted);
 }

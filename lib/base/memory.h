@@ -54,7 +54,9 @@ static inline int64_t pfw_most(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
-/* Growing bytes. Zeros are an empty buffer. */
+#define PFW_SLACK_BYTES 32
+
+/* Growing bytes, with slack after them that may be read or scribbled on. Zeros are none. */
 struct pfw_buffer {
     char *data;
     size_t length;
@@ -64,8 +66,9 @@ struct pfw_buffer {
 /* Where to write up to `bytes` more. Follow with pfw_buffer_end_at. */
 static inline char *pfw_buffer_room(struct pfw_buffer *buffer, size_t bytes)
 {
-    if (PFW_UNLIKELY(buffer->length + bytes >= buffer->capacity))
-        buffer->data = pfw_grow(buffer->data, 1, buffer->length + bytes + 1, &buffer->capacity);
+    if (PFW_UNLIKELY(buffer->length + bytes + PFW_SLACK_BYTES > buffer->capacity))
+        buffer->data =
+            pfw_grow(buffer->data, 1, buffer->length + bytes + PFW_SLACK_BYTES, &buffer->capacity);
     return buffer->data + buffer->length;
 }
 
@@ -77,6 +80,15 @@ static inline void pfw_buffer_end_at(struct pfw_buffer *buffer, const char *end)
 static inline void pfw_buffer_add(struct pfw_buffer *buffer, struct pfw_text text)
 {
     pfw_buffer_end_at(buffer, pfw_put_text(pfw_buffer_room(buffer, text.length), text));
+}
+
+/* As pfw_put_text, from one buffer to another. A copy of fixed size has no branch to mispredict. */
+PFW_HOT_INLINE char *pfw_put_short(char *out, struct pfw_text text)
+{
+    memcpy(out, text.data, PFW_SLACK_BYTES);
+    for (size_t at = PFW_SLACK_BYTES; at < text.length; at += PFW_SLACK_BYTES)
+        memcpy(out + at, text.data + at, PFW_SLACK_BYTES);
+    return out + text.length;
 }
 
 PFW_PRINTF(2) void pfw_buffer_printf(struct pfw_buffer *buffer, const char *format, ...);

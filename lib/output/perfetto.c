@@ -134,7 +134,7 @@ PFW_HOT_INLINE char *put_place(const struct writer *writer, char *out, const str
 PFW_HOT_INLINE void end_event(struct writer *writer, char *out, const struct pfw_item *item)
 {
     if (item->args_length > 0)
-        out = PFW_PUT(pfw_put_text(PFW_PUT(out, ",\"args\":{"), pfw_item_args(item)), "}");
+        out = PFW_PUT(pfw_put_short(PFW_PUT(out, ",\"args\":{"), pfw_item_args(item)), "}");
     pfw_buffer_end_at(&writer->file->buffer, PFW_PUT(out, "}"));
 }
 
@@ -161,9 +161,9 @@ static void write_item(struct writer *writer, const struct pfw_item *item)
         return;
     }
 
-    char *out = pfw_put_text(begin_event(writer, item->entry.size_bytes), pfw_item_name(item));
+    char *out = pfw_put_short(begin_event(writer, item->entry.size_bytes), pfw_item_name(item));
     if (item->has_cat)
-        out = pfw_put_text(PFW_PUT(out, "\",\"cat\":\""), pfw_item_cat(item));
+        out = pfw_put_short(PFW_PUT(out, "\",\"cat\":\""), pfw_item_cat(item));
     out = put_place(writer, out, item);
     if (PFW_LIKELY(item->kind < PFW_ITEM_FLOW)) {
         end_event(writer, put_phase(out, item), item);

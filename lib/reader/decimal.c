@@ -1,25 +1,6 @@
 #include "reader/decimal.h"
 
-#include "reader/json_scan.h"
-
 #define LARGEST_EXPONENT 9999
-
-/* Takes eight bytes with '0' subtracted, the first lowest. Returns whether all were digits. */
-PFW_HOT_INLINE bool digits_value(uint64_t digits, uint64_t *value)
-{
-    bool all = !(((digits + PFW_EACH_BYTE(0x80 - 10)) | digits) & PFW_EACH_BYTE(0x80));
-
-    /* Neighbours join into pairs, the pairs into fours, and those into one. */
-    digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    *value = (digits * 10000 + (digits >> 32)) & UINT32_MAX;
-    return all;
-}
-
-PFW_HOT_INLINE bool eight_digits(const char *at, uint64_t *value)
-{
-    return digits_value(pfw_load8(at) ^ PFW_EACH_BYTE('0'), value);
-}
 
 /* An epoch time as the tracer writes it: 16 digits, a point and 3 more. */
 PFW_HOT_INLINE bool usual_time(struct pfw_text text, uint64_t *ns)
@@ -28,7 +9,7 @@ PFW_HOT_INLINE bool usual_time(struct pfw_text text, uint64_t *ns)
     uint64_t high;
     uint64_t low;
 
-    if (text.length != 20 || !eight_digits(at, &high) || !eight_digits(at + 8, &low) ||
+    if (text.length != 20 || !pfw_eight_digits(at, &high) || !pfw_eight_digits(at + 8, &low) ||
         at[16] != '.' || !pfw_is_digit(at[17]) || !pfw_is_digit(at[18]) || !pfw_is_digit(at[19]))
         return false;
     *ns = (high * 100000000 + low) * 1000 +
@@ -99,10 +80,8 @@ bool pfw_decimal_int(struct pfw_text text, int64_t *value)
     bool negative = text.length > 0 && text.data[0] == '-';
     uint64_t magnitude = 0;
 
-    /* Ids are short: shifted up, they are eight digits with leading zeros. */
     if (text.length >= 1 && text.length <= 8 &&
-        digits_value((pfw_load8(text.data) ^ PFW_EACH_BYTE('0')) << (8 * (8 - text.length)),
-                     &magnitude)) {
+        pfw_few_digits(text.data, text.length, &magnitude)) {
         *value = (int64_t)magnitude;
         return true;
     }

@@ -105,6 +105,7 @@ const char *pfw_event_from_fields(const struct pfw_fields *fields, struct pfw_ti
             event->args = pfw_json_inside(args);
     }
 
+    event->is_padded = false;
     event->has_more = fields->of[PFW_FIELD_OTHER].data != NULL;
     event->id = fields->of[PFW_FIELD_ID];
     event->pid = id_of(event->pid_text = fields->of[PFW_FIELD_PID]);

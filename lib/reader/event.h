@@ -12,6 +12,7 @@ struct pfw_event {
     bool has_time;
     bool lacks_duration; /* an X event that had none */
     bool has_more;       /* fields than these, to be looked for in `members` */
+    bool is_padded;      /* name and cat lie in a struct pfw_buffer */
     struct pfw_text name;
     struct pfw_text cat;
     struct pfw_text args;

@@ -17,6 +17,7 @@ command_sources += files(
   'reader.c',
   'ring_check.c',
   'sharing.c',
+  'shortcut.c',
   'snapshot.c',
   'runs.c',
   'scanner.c',

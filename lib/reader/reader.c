@@ -11,6 +11,9 @@ bool pfw_reader_open(const struct pfw_source *source, uint64_t tail_bytes, bool 
                      struct pfw_reader *reader)
 {
     *reader = (struct pfw_reader){.source = source, .quiet = quiet, .scale = source->scale};
+    if (source->format && !source->is_raw && !source->is_document && !source->scale.exponent &&
+        !source->scale.base_ns)
+        pfw_shortcut_init(pfw_best_vectors(), &reader->shortcut);
 
     /* A block can be read only from its start. */
     if (source->is_raw && tail_bytes != PFW_WHOLE_FILE)
@@ -142,7 +145,25 @@ static PFW_COLD bool scan_through_json_c(struct pfw_reader *reader, struct pfw_f
     return !problem;
 }
 
-bool pfw_reader_next(struct pfw_reader *reader, struct pfw_event *event)
+PFW_HOT_INLINE bool take_shortcut(struct pfw_reader *reader, struct pfw_event *event)
+{
+    struct pfw_line_input *input = &reader->input;
+
+    if (!reader->shortcut.take || reader->rest_of_line.length > 0 ||
+        input->consumed == input->buffer.length)
+        return false;
+
+    const char *start = input->buffer.data + input->consumed;
+    const char *end = reader->shortcut.take(&reader->shortcut, start, event);
+    if (!end || *end != '\n' || end == input->buffer.data + input->buffer.length ||
+        end - start > PFW_LONGEST_LINE)
+        return false;
+    input->consumed += (size_t)(end - start) + 1;
+    reader->line_number++;
+    return true;
+}
+
+static __attribute__((noinline)) bool scan_next(struct pfw_reader *reader, struct pfw_event *event)
 {
     struct pfw_fields fields;
 
@@ -164,6 +185,11 @@ bool pfw_reader_next(struct pfw_reader *reader, struct pfw_event *event)
         }
     }
     return false;
+}
+
+bool pfw_reader_next(struct pfw_reader *reader, struct pfw_event *event)
+{
+    return PFW_LIKELY(take_shortcut(reader, event)) || scan_next(reader, event);
 }
 
 bool pfw_reader_close(struct pfw_reader *reader)

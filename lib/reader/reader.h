@@ -6,6 +6,7 @@
 #include "reader/dftracer.h"
 #include "reader/fallback.h"
 #include "reader/framer.h"
+#include "reader/shortcut.h"
 
 struct pfw_reader {
     const struct pfw_source *source;
@@ -23,6 +24,7 @@ struct pfw_reader {
     struct pfw_blocks blocks;
     struct pfw_text rest_of_line;
     enum pfw_line_kind line_kind;
+    struct pfw_shortcut shortcut; /* its `take` is NULL if it does not apply */
     struct pfw_fallback fallback;
     struct pfw_time_scale scale;
     struct pfw_dftracer dftracer;

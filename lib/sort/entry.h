@@ -10,11 +10,30 @@ struct pfw_entry {
     uint32_t tag;        /* the owner's to use */
 };
 
+static inline bool pfw_key_before(const int64_t a[3], const int64_t b[3])
+{
+    if (a[0] != b[0])
+        return a[0] < b[0];
+    return a[1] != b[1] ? a[1] < b[1] : a[2] < b[2];
+}
+
 static inline bool pfw_entry_before(const struct pfw_entry *a, const struct pfw_entry *b)
 {
-    if (a->key[0] != b->key[0])
-        return a->key[0] < b->key[0];
-    return a->key[1] != b->key[1] ? a->key[1] < b->key[1] : a->key[2] < b->key[2];
+    return pfw_key_before(a->key, b->key);
+}
+
+/* Most entries are of a size at which memcpy would mispredict its way. */
+PFW_HOT_INLINE void *pfw_entry_copy(void *to, const struct pfw_entry *entry)
+{
+    enum {
+        HALF = 48
+    };
+    size_t rest = (size_t)entry->size_bytes - HALF;
+
+    if (PFW_UNLIKELY(rest > HALF))
+        return memcpy(to, entry, entry->size_bytes);
+    memcpy((char *)to + rest, (const char *)entry + rest, HALF);
+    return memcpy(to, entry, HALF);
 }
 
 /* What a sort may use. */

@@ -1,5 +1,7 @@
 #include "sort/merger.h"
 
+#include <math.h>
+
 #define SMALLEST_READ_BYTES (8u << 10)
 #define LARGEST_READ_BYTES (64u << 10)
 #define RELEASE_BYTES (2u << 20)
@@ -12,11 +14,16 @@ struct pfw_cursor {
     uint64_t released_to;
 };
 
-/* The first key settles nearly every comparison, without a visit to the entry. */
+/* Two keys settle nearly every comparison, without a visit to the entry. */
 struct pfw_heap_node {
-    int64_t key;
+    int64_t key[2];
     struct pfw_cursor *cursor;
 };
+
+PFW_HOT_INLINE struct pfw_heap_node node_of(struct pfw_cursor *cursor)
+{
+    return (struct pfw_heap_node){{cursor->entry->key[0], cursor->entry->key[1]}, cursor};
+}
 
 static bool refill(struct pfw_merger *merger, struct pfw_cursor *cursor, size_t needed_bytes)
 {
@@ -58,6 +65,7 @@ PFW_HOT_INLINE bool advance(struct pfw_merger *merger, struct pfw_cursor *cursor
         return false;
     cursor->entry = (void *)(cursor->buffer.data + cursor->consumed);
     cursor->consumed += size;
+    __builtin_prefetch(cursor->buffer.data + cursor->consumed + sizeof(struct pfw_entry));
     if (PFW_UNLIKELY(merger->adjuster.adjust) && !cursor->unread.merged)
         merger->adjuster.adjust(merger->adjuster.context, cursor->entry);
     return true;
@@ -66,8 +74,8 @@ PFW_HOT_INLINE bool advance(struct pfw_merger *merger, struct pfw_cursor *cursor
 /* Of equal entries, that of the earlier run comes first. */
 PFW_HOT_INLINE bool before(const struct pfw_heap_node *a, const struct pfw_heap_node *b)
 {
-    if (PFW_LIKELY(a->key != b->key))
-        return a->key < b->key;
+    if (PFW_LIKELY((a->key[0] != b->key[0]) | (a->key[1] != b->key[1])))
+        return (a->key[0] < b->key[0]) | ((a->key[0] == b->key[0]) & (a->key[1] < b->key[1]));
     return a->cursor < b->cursor ? !pfw_entry_before(b->cursor->entry, a->cursor->entry)
                                  : pfw_entry_before(a->cursor->entry, b->cursor->entry);
 }
@@ -104,11 +112,33 @@ static void start(struct pfw_spill *spill, size_t first, size_t count, size_t me
         cursor->unread = spill->runs.items[first + i];
         cursor->released_to = cursor->unread.start;
         if (advance(merger, cursor))
-            merger->heap[merger->heap_count++] =
-                (struct pfw_heap_node){cursor->entry->key[0], cursor};
+            merger->heap[merger->heap_count++] = node_of(cursor);
     }
     for (size_t i = merger->heap_count; i-- > 0;)
         sift_down(merger, i, merger->heap[i]);
+}
+
+/* Puts one run in the place of each so many neighbours. */
+static void merge_groups(struct pfw_spill *spill, size_t group, size_t memory_bytes,
+                         const struct pfw_adjuster *adjuster)
+{
+    size_t old_count = spill->runs.count;
+
+    for (size_t first = 0; first < old_count; first += group) {
+        struct pfw_merger merger;
+
+        start(spill, first, group < old_count - first ? group : old_count - first, memory_bytes,
+              adjuster, &merger);
+        for (const struct pfw_entry *entry; (entry = pfw_merger_next(&merger));)
+            pfw_spill_add(spill, entry);
+        pfw_spill_end_run(spill);
+        pfw_merger_free(&merger);
+    }
+    spill->runs.count -= old_count;
+    for (size_t i = 0; i < spill->runs.count; i++) {
+        spill->runs.items[i] = spill->runs.items[old_count + i];
+        spill->runs.items[i].merged = true;
+    }
 }
 
 void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes,
@@ -117,27 +147,10 @@ void pfw_merger_start(struct pfw_spill *spill, size_t memory_bytes,
     size_t most_runs =
         memory_bytes / SMALLEST_READ_BYTES > 2 ? memory_bytes / SMALLEST_READ_BYTES : 2;
 
-    /* Each round puts one run in the place of several neighbours, until few enough are left. */
-    for (size_t first = 0; spill->runs.count > most_runs && !spill->failed; first++) {
-        size_t excess = spill->runs.count - most_runs + 1;
-        size_t count = excess < most_runs ? excess : most_runs;
-        struct pfw_merger round;
-
-        first = first + count <= spill->runs.count ? first : 0;
-        start(spill, first, count, memory_bytes, adjuster, &round);
-        for (const struct pfw_entry *entry; (entry = pfw_merger_next(&round));)
-            pfw_spill_add(spill, entry);
-        pfw_spill_end_run(spill);
-        pfw_merger_free(&round);
-        if (spill->failed)
-            break;
-
-        struct pfw_spill_run *runs = spill->runs.items;
-        runs[first] = runs[spill->runs.count - 1];
-        runs[first].merged = true;
-        spill->runs.count -= count;
-        memmove(runs + first + 1, runs + first + count,
-                (spill->runs.count - first - 1) * sizeof *runs);
+    /* If it takes two passes, even ones stay in the cache best. */
+    while (spill->runs.count > most_runs && !spill->failed) {
+        size_t group = (size_t)ceil(sqrt((double)spill->runs.count));
+        merge_groups(spill, group < most_runs ? group : most_runs, memory_bytes, adjuster);
     }
     start(spill, 0, spill->runs.count, memory_bytes, adjuster, merger);
 }
@@ -153,7 +166,7 @@ struct pfw_entry *pfw_merger_next(struct pfw_merger *merger)
     if (merger->started && merger->heap_count > 0) {
         struct pfw_cursor *cursor = merger->heap[0].cursor;
         if (PFW_LIKELY(advance(merger, cursor)))
-            sift_down(merger, 0, (struct pfw_heap_node){cursor->entry->key[0], cursor});
+            sift_down(merger, 0, node_of(cursor));
         else
             sift_down(merger, 0, merger->heap[--merger->heap_count]);
     }

@@ -13,21 +13,17 @@ static struct pfw_entry *entry_at(const struct pfw_sorter *sorter, size_t offset
     return (void *)(sorter->entries.data + offset);
 }
 
-PFW_HOT_INLINE bool before(const struct pfw_sorter *sorter, struct pfw_sort_slot a,
-                           struct pfw_sort_slot b)
+PFW_HOT_INLINE bool before(const struct pfw_sort_slot *a, const struct pfw_sort_slot *b)
 {
-    return PFW_LIKELY(a.key != b.key)
-               ? a.key < b.key
-               : pfw_entry_before(entry_at(sorter, a.offset), entry_at(sorter, b.offset));
+    return pfw_key_before(a->key, b->key);
 }
 
-static void insertion_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *slots,
-                           size_t count)
+static void insertion_sort(struct pfw_sort_slot *slots, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         struct pfw_sort_slot moving = slots[i];
         size_t at = i;
-        for (; at > 0 && before(sorter, moving, slots[at - 1]); at--)
+        for (; at > 0 && before(&moving, &slots[at - 1]); at--)
             slots[at] = slots[at - 1];
         slots[at] = moving;
     }
@@ -40,7 +36,7 @@ static void insertion_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot
 static void merge_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *slots, size_t count)
 {
     if (count <= INSERTION_SORT_UP_TO) {
-        insertion_sort(sorter, slots, count);
+        insertion_sort(slots, count);
         return;
     }
     size_t middle = count / 2;
@@ -48,15 +44,14 @@ static void merge_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *sl
     merge_sort(sorter, slots + middle, count - middle);
 
     size_t out = middle;
-    while (out > 0 && before(sorter, slots[middle], slots[out - 1]))
+    while (out > 0 && before(&slots[middle], &slots[out - 1]))
         out--;
 
     const struct pfw_sort_slot *left = sorter->spare.items;
     const struct pfw_sort_slot *left_end = left + (middle - out);
     memcpy(sorter->spare.items, slots + out, (middle - out) * sizeof *slots);
     for (size_t right = middle; left < left_end; out++)
-        slots[out] =
-            right < count && before(sorter, slots[right], *left) ? slots[right++] : *left++;
+        slots[out] = right < count && before(&slots[right], left) ? slots[right++] : *left++;
 }
 
 static void sort_slots(struct pfw_sorter *sorter)
@@ -68,7 +63,7 @@ static void sort_slots(struct pfw_sorter *sorter)
     merge_sort(sorter, sorter->slots.items, sorter->slots.count);
 }
 
-static void spill_entries(struct pfw_sorter *sorter)
+void pfw_sorter_spill(struct pfw_sorter *sorter)
 {
     sort_slots(sorter);
     for (size_t i = 0; i < sorter->slots.count; i++)
@@ -83,7 +78,7 @@ void *pfw_sorter_room(struct pfw_sorter *sorter, size_t size_bytes)
 {
     /* The other half is for the slots, and for the merger's buffers. */
     if (PFW_UNLIKELY(sorter->entries.length >= sorter->memory_bytes / 2))
-        spill_entries(sorter);
+        pfw_sorter_spill(sorter);
     return pfw_buffer_room(&sorter->entries, size_bytes);
 }
 
@@ -91,13 +86,14 @@ void pfw_sorter_commit(struct pfw_sorter *sorter)
 {
     const struct pfw_entry *entry = entry_at(sorter, sorter->entries.length);
 
-    *PFW_PUSH(sorter->slots) = (struct pfw_sort_slot){entry->key[0], sorter->entries.length};
+    *PFW_PUSH(sorter->slots) = (struct pfw_sort_slot){{entry->key[0], entry->key[1], entry->key[2]},
+                                                      sorter->entries.length};
     sorter->entries.length += entry->size_bytes;
 }
 
 void pfw_sorter_add(struct pfw_sorter *sorter, const struct pfw_entry *entry)
 {
-    memcpy(pfw_sorter_room(sorter, entry->size_bytes), entry, entry->size_bytes);
+    pfw_entry_copy(pfw_sorter_room(sorter, entry->size_bytes), entry);
     pfw_sorter_commit(sorter);
 }
 
@@ -107,7 +103,7 @@ void pfw_sorter_finish(struct pfw_sorter *sorter)
         sort_slots(sorter);
         return;
     }
-    spill_entries(sorter);
+    pfw_sorter_spill(sorter);
     pfw_spill_end_run(&sorter->spill);
     pfw_merger_start(&sorter->spill, sorter->memory_bytes / 4, NULL, &sorter->merger);
 }

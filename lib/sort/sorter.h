@@ -8,7 +8,7 @@
 #include "sort/merger.h"
 
 struct pfw_sort_slot {
-    int64_t key;
+    int64_t key[3];
     size_t offset;
 };
 
@@ -30,6 +30,10 @@ void *pfw_sorter_room(struct pfw_sorter *sorter, size_t size_bytes);
 void pfw_sorter_commit(struct pfw_sorter *sorter);
 
 void pfw_sorter_add(struct pfw_sorter *sorter, const struct pfw_entry *entry);
+
+/* Moves what it holds to its spill, to which the caller may then add sorted runs of its own. */
+void pfw_sorter_spill(struct pfw_sorter *sorter);
+
 void pfw_sorter_finish(struct pfw_sorter *sorter);
 
 /* As pfw_merger_next. */

@@ -31,7 +31,8 @@ void pfw_spill_flush(struct pfw_spill *spill);
 
 static inline void pfw_spill_add(struct pfw_spill *spill, const struct pfw_entry *entry)
 {
-    pfw_buffer_add(&spill->unwritten, (struct pfw_text){(const char *)entry, entry->size_bytes});
+    pfw_entry_copy(pfw_buffer_room(&spill->unwritten, entry->size_bytes), entry);
+    spill->unwritten.length += entry->size_bytes;
     if (PFW_UNLIKELY(spill->unwritten.length >= PFW_WRITE_BEHIND_BYTES))
         pfw_spill_flush(spill);
 }

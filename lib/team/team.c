@@ -41,6 +41,7 @@ void pfw_team_join(const struct pfw_transport *transport)
 
 void pfw_team_leave(void)
 {
+    pfw_messages_take_held(&team.inbox); /* an error that all have met: the leader has told it */
     if (team.transport->stop)
         team.transport->stop();
     free(team.out);

@@ -134,6 +134,7 @@ static void add_counter(struct pfw_collector *collector, struct pfw_event event,
         name = pfw_format("%.*s[%.*s]", (int)event.name.length,
                           event.name.data ? event.name.data : "", (int)id.length, id.data);
         event.name = pfw_text_of(name);
+        event.is_padded = false;
     }
     if (event.args.length > 0)
         add_whole(collector, &event, PFW_ITEM_COUNTER, track);

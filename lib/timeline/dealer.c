@@ -71,7 +71,7 @@ static void draw_cards(struct pfw_dealer *dealer)
         struct card *card = (void *)pfw_buffer_room(&dealer->cards, size);
         card->order = dealer->order;
         card->order.size_bytes = (uint32_t)size;
-        memcpy(card->item, item, item->entry.size_bytes);
+        pfw_entry_copy(card->item, &item->entry);
         dealer->cards.length += size;
         *PFW_PUSH(dealer->offsets) = dealer->cards.length;
     }

@@ -38,8 +38,7 @@ struct pfw_item *pfw_item_copy_with_args(struct pfw_item_text *text, struct pfw_
                                          const struct pfw_item *item, struct pfw_text more_args)
 {
     if (more_args.length == 0)
-        return memcpy(pfw_sorter_room(sorter, item->entry.size_bytes), item,
-                      item->entry.size_bytes);
+        return pfw_entry_copy(pfw_sorter_room(sorter, item->entry.size_bytes), &item->entry);
 
     struct pfw_text args = join_args(text, pfw_item_args(item), more_args);
     size_t label_bytes = item->name_length + item->cat_length;

@@ -17,7 +17,8 @@ static inline size_t pfw_item_size_for(const struct pfw_event *event)
     return pfw_item_size(event->name.length + event->cat.length + event->args.length);
 }
 
-/* It lasts no time yet. `position` keeps the input's order among items of the same times. */
+/* Into a buffer. It lasts no time yet. `position` keeps the input's order among items of the same
+ * times. */
 PFW_HOT_INLINE void pfw_item_fill(struct pfw_item *item, const struct pfw_event *event,
                                   enum pfw_item_kind kind, uint32_t track, int64_t position)
 {
@@ -34,8 +35,11 @@ PFW_HOT_INLINE void pfw_item_fill(struct pfw_item *item, const struct pfw_event 
     item->kind = (uint8_t)kind;
     item->scope = event->scope;
     item->unfinished = false;
-    pfw_put_text(pfw_put_text(pfw_put_text(item->text, event->name), event->cat), event->args);
     item->has_cat = event->cat.data != NULL;
+    pfw_put_text(PFW_LIKELY(event->is_padded)
+                     ? pfw_put_short(pfw_put_short(item->text, event->name), event->cat)
+                     : pfw_put_text(pfw_put_text(item->text, event->name), event->cat),
+                 event->args);
 }
 
 /* A copy in the sorter, not yet committed, with more arguments, which win where keys are the same.

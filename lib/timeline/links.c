@@ -109,6 +109,7 @@ void pfw_links_add_bound(struct pfw_links *links, const struct pfw_event *span, 
     if (!in && !out)
         return;
     point.name = point.cat = PFW_TEXT("flow");
+    point.is_padded = false;
     point.phase = point.scope = (char)(!in ? 's' : out ? 't' : 'f');
     point.args = !in   ? PFW_TEXT("\"ph\":\"s\"")
                  : out ? PFW_TEXT("\"ph\":\"t\"")

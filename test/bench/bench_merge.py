@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from harness import PFWTRACE, finish, interleave, measure, program, scratch, show
+from harness import JOBS, PFWTRACE, finish, interleave, measure, program, scratch, show
 
 
 def compare(label, size, rounds):
@@ -34,10 +34,10 @@ def compare(label, size, rounds):
     show(f"{label}: cat to a file", megabytes / results["cat"].wall, "MB/s")
     show(f"{label}: pfwtrace merge", megabytes / merge.wall, "MB/s")
     show("  faster than json-c", results["parse"].wall / merge.wall, "times", at_least=10)
-    show("  peak memory", merge.peak / 1e6, "MB", at_most=128)
+    show("  peak memory, of all its processes", JOBS * merge.peak / 1e6, "MB", at_most=128)
     show(f"{label}: pfwtrace report --html, against merge", report.wall / merge.wall, "times",
          at_most=2)
-    show("  peak memory", report.peak / 1e6, "MB", at_most=256)
+    show("  peak memory, of all its processes", JOBS * report.peak / 1e6, "MB", at_most=256)
 
 
 compare("200 MB", 200_000_000, rounds=7)

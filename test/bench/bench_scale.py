@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from harness import PFWTRACE, finish, interleave, measure, program, scratch, show
+from harness import JOBS, PFWTRACE, finish, interleave, measure, program, scratch, show
 
 RANK_BYTES = 20_000
 
@@ -31,7 +31,7 @@ with scratch() as few, scratch() as many, scratch() as small, scratch() as large
 show("16,384 rank files under ulimit -n 64", results["many"].wall, "s")
 show("  against a tenth of the ranks", results["many"].wall / results["few"].wall, "times",
      at_most=12)
-show("  peak memory", results["many"].peak / 1e6, "MB", at_most=256)
+show("  peak memory, of all its processes", JOBS * results["many"].peak / 1e6, "MB", at_most=256)
 show("800 MB against a tenth of the events", results["large"].wall / results["small"].wall, "times",
      at_most=12)
 finish()

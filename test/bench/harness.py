@@ -12,6 +12,7 @@ BUILD = Path(sys.argv[1]).resolve()
 PFWTRACE = BUILD / "bin" / "pfwtrace"
 
 SKIPPED = 77
+JOBS = min(len(os.sched_getaffinity(0)), 4)  # of a merge; a measured peak is that of the largest
 MPI_ON_LOOPBACK = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",

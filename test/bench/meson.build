@@ -19,8 +19,8 @@ endif
 
 if mpi.found()
   bench_programs += executable('self_send', 'self_send.c', c_args: mpi_program_args, dependencies: mpi)
-  bench_programs += [preload_lib, mpi_layer_lib]
-  benchmarks += 'mpi'
+  bench_programs += [preload_lib, mpi_layer_lib, team_plug_in]
+  benchmarks += ['mpi', 'cluster']
   benchmarks += 'applications'
 endif
 

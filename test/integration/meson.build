@@ -27,6 +27,7 @@ suites = {
   'command': ['command_line', 'dialects', 'filters', 'journals', 'merge', 'merge_files', 'view'],
   'report': ['compare', 'report', 'waits'],
   'page': ['page'],
+  'team': ['team'],
   'torture': ['torture'],
   'install': ['install'],
   'shared': ['corpus', 'perfetto'],

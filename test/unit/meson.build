@@ -8,6 +8,7 @@ unit_tests = {
   'json_put': [],
   'lanes': [],
   'scanner': [],
+  'shortcut': [],
   'sorter': [],
   'values': [],
 }
