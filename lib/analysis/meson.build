@@ -3,6 +3,7 @@ command_sources += files(
   'components.c',
   'counters.c',
   'critical_path.c',
+  'durations.c',
   'efficiency.c',
   'findings.c',
   'hang.c',

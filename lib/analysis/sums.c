@@ -2,22 +2,30 @@
 
 #include "team/post.h"
 
-#define SLOTS (1u << 16)
+#define INDEX_MASK 0xffffu
+#define MOST_RECENT (1u << 13)
+#define SLOTS (2 * MOST_RECENT)
+
+struct pfw_recent_sums {
+    size_t count;
+    uint32_t slots[SLOTS]; /* more of a hash, above 1 + an index; or 0 */
+    struct pfw_sum items[MOST_RECENT];
+};
 
 void pfw_sums_init(const struct pfw_sort_limits *limits, struct pfw_sums *sums)
 {
-    *sums = (struct pfw_sums){.slots = pfw_zeros(SLOTS, sizeof *sums->slots)};
+    *sums = (struct pfw_sums){.paths = pfw_zeros(1, sizeof *sums->paths),
+                              .others = pfw_zeros(1, sizeof *sums->others)};
     pfw_sorter_init(limits, &sums->sorted);
 }
 
-static PFW_COLD void empty_slots(struct pfw_sums *sums)
+static __attribute__((noinline)) void pass_on(struct pfw_recent_sums *recent,
+                                              struct pfw_sorter *sorted)
 {
-    for (size_t i = 0; i < SLOTS; i++) {
-        if (sums->slots[i].entry.key[0])
-            pfw_sorter_add(&sums->sorted, &sums->slots[i].entry);
-        sums->slots[i].entry.key[0] = 0;
-    }
-    sums->used = 0;
+    for (size_t i = 0; i < recent->count; i++)
+        pfw_sorter_add(sorted, &recent->items[i].entry);
+    memset(recent->slots, 0, sizeof recent->slots);
+    recent->count = 0;
 }
 
 static struct pfw_sum nothing_at(struct pfw_entry entry)
@@ -30,22 +38,24 @@ struct pfw_sum *pfw_sums_at(struct pfw_sums *sums, enum pfw_table table, int64_t
 {
     /* With most of a hash in the first key, the sort seldom needs the others. */
     int64_t lead = (int64_t)((uint64_t)table << 56 | (uint64_t)first >> 8);
+    uint64_t hash = pfw_hash_mix(pfw_hash_mix(table, (uint64_t)first), (uint64_t)second);
+    uint32_t mark = (uint32_t)(hash >> 32) & ~INDEX_MASK;
+    struct pfw_recent_sums *recent = table == PFW_TABLE_TREE ? sums->paths : sums->others;
 
-    if (PFW_UNLIKELY(sums->used == SLOTS / 2))
-        empty_slots(sums);
-    for (uint64_t at = pfw_hash_mix(pfw_hash_mix(table, (uint64_t)first), (uint64_t)second);;
-         at++) {
-        struct pfw_sum *sum = &sums->slots[at % SLOTS];
+    if (PFW_UNLIKELY(recent->count == MOST_RECENT))
+        pass_on(recent, &sums->sorted);
+    for (uint32_t slot; (slot = recent->slots[hash % SLOTS]); hash++) {
+        struct pfw_sum *sum = &recent->items[(slot & INDEX_MASK) - 1];
         const int64_t *key = sum->entry.key;
 
-        if (key[0] == lead && key[1] == first && key[2] == second)
+        if ((slot & ~INDEX_MASK) == mark && key[0] == lead && key[1] == first && key[2] == second)
             return sum;
-        if (key[0] == 0) {
-            sums->used++;
-            *sum = nothing_at((struct pfw_entry){{lead, first, second}, sizeof *sum, 0});
-            return sum;
-        }
     }
+
+    struct pfw_sum *sum = &recent->items[recent->count++];
+    recent->slots[hash % SLOTS] = mark | (uint32_t)recent->count;
+    *sum = nothing_at((struct pfw_entry){{lead, first, second}, sizeof *sum, 0});
+    return sum;
 }
 
 /* The text follows a sum of nothing, whose tag is its length. */
@@ -87,9 +97,8 @@ static void gather(struct pfw_sorter *sorted)
 
 void pfw_sums_finish(struct pfw_sums *sums)
 {
-    empty_slots(sums);
-    free(sums->slots);
-    sums->slots = NULL;
+    pass_on(sums->paths, &sums->sorted);
+    pass_on(sums->others, &sums->sorted);
     if (pfw_team_size() > 1)
         gather(&sums->sorted);
     if (pfw_team_leads())
@@ -124,7 +133,8 @@ void pfw_sums_advance(struct pfw_sums *sums)
 
 void pfw_sums_free(struct pfw_sums *sums)
 {
-    free(sums->slots);
+    free(sums->paths);
+    free(sums->others);
     pfw_sorter_free(&sums->sorted);
     pfw_buffer_free(&sums->text);
 }

@@ -37,8 +37,9 @@ struct pfw_sum {
 };
 
 struct pfw_sums {
-    struct pfw_sum *slots;
-    size_t used;
+    /* Call paths can be many and each seen once, and would push the rest out of the cache. */
+    struct pfw_recent_sums *paths;
+    struct pfw_recent_sums *others;
     struct pfw_sorter sorted;
 
     /* While reading: the sum in hand, whose table is 0 at the end, and its text if it has any. */

@@ -15,15 +15,42 @@ static int siblings_together(const void *left, const void *right)
     return a->parent != b->parent ? PFW_COMPARE(a->parent, b->parent) : longest_first(left, right);
 }
 
-/* A parent is no shorter than its child, so what stays is still a tree. Returns the longest lost.
- */
+/* The least time that at most PFW_MOST_PATHS exceed. Bisection is much quicker than sorting. */
+static int64_t find_cut(const struct pfw_tree *tree)
+{
+    int64_t *totals_ns = pfw_zeros(tree->nodes.count, sizeof *totals_ns);
+    int64_t low_ns = 0;
+    int64_t high_ns = 0;
+
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        totals_ns[i] = tree->nodes.items[i].total_ns;
+        high_ns = pfw_most(high_ns, totals_ns[i]);
+    }
+    while (low_ns < high_ns) {
+        int64_t middle_ns = low_ns + (high_ns - low_ns) / 2;
+        size_t longer = 0;
+
+        for (size_t i = 0; i < tree->nodes.count; i++)
+            longer += totals_ns[i] > middle_ns;
+        if (longer > PFW_MOST_PATHS)
+            low_ns = middle_ns + 1;
+        else
+            high_ns = middle_ns;
+    }
+    free(totals_ns);
+    return low_ns;
+}
+
+/* A parent is no shorter than its child, so what stays is a tree. Returns the longest lost. */
 static int64_t prune(struct pfw_tree *tree)
 {
-    PFW_SORT(tree->nodes, longest_first);
-    int64_t lost_ns = tree->nodes.items[PFW_MOST_PATHS].total_ns;
+    int64_t lost_ns = find_cut(tree);
+    size_t kept = 0;
 
-    while (tree->nodes.count > 0 && tree->nodes.items[tree->nodes.count - 1].total_ns <= lost_ns)
-        tree->nodes.count--;
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        if (tree->nodes.items[i].total_ns > lost_ns)
+            tree->nodes.items[kept++] = tree->nodes.items[i];
+    tree->nodes.count = kept;
     return lost_ns;
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/walk.h"
 
+#include "analysis/durations.h"
 #include "analysis/labels.h"
 #include "analysis/marks.h"
 #include "format/json_put.h"
@@ -40,6 +41,7 @@ struct walker {
     struct pfw_sums *sums;
     const struct pfw_tracks *tracks;
     struct pfw_labels labels;
+    struct pfw_durations durations;
     struct pfw_text within; /* as a trace spells it */
     struct pfw_sorter *marks;
     const struct pfw_wait *mark;
@@ -99,9 +101,7 @@ static void count_call(struct walker *walker, const struct stack *stack, const s
 
     pfw_sum_add(sum, frame->calls, frame->is_recursive ? 0 : frame->duration_ns, frame->self_ns);
     pfw_sum_include(sum, each_ns, each_ns);
-    sum = pfw_sums_at(walker->sums, PFW_TABLE_REGIONS, region,
-                      pfw_region_key(PFW_REGION_BUCKET, pfw_bucket_of(each_ns)));
-    pfw_add(&sum->count, frame->calls);
+    pfw_durations_add(&walker->durations, region, each_ns, frame->calls);
     if (!walker->report->options.has_tree)
         return;
 
@@ -280,6 +280,7 @@ void pfw_walk(struct pfw_report *report, struct pfw_sorter *marks)
                             .sums = &report->sums,
                             .tracks = &timeline->tracks,
                             .labels.sums = &report->sums,
+                            .durations.sums = &report->sums,
                             .marks = marks,
                             .mark = (const struct pfw_wait *)pfw_sorter_next(marks)};
     uint64_t seen = 0;
@@ -302,6 +303,7 @@ void pfw_walk(struct pfw_report *report, struct pfw_sorter *marks)
     take_marks_before(&walker, INT64_MAX, 0);
     finish_part(&walker);
     pfw_progress_clear();
+    pfw_durations_finish(&walker.durations);
     pfw_labels_free(&walker.labels);
     free(walker.stacks.items);
     free(escaped);

@@ -1,6 +1,7 @@
 #include "sort/sorter.h"
 
-#define INSERTION_SORT_UP_TO 16
+#define INSERTION_SORT_UP_TO 8
+#define PREFETCH_AHEAD 12
 
 void pfw_sorter_init(const struct pfw_sort_limits *limits, struct pfw_sorter *sorter)
 {
@@ -11,6 +12,16 @@ void pfw_sorter_init(const struct pfw_sort_limits *limits, struct pfw_sorter *so
 static struct pfw_entry *entry_at(const struct pfw_sorter *sorter, size_t offset)
 {
     return (void *)(sorter->entries.data + offset);
+}
+
+PFW_HOT_INLINE struct pfw_entry *nth_entry(const struct pfw_sorter *sorter, size_t nth)
+{
+    if (nth + PREFETCH_AHEAD < sorter->slots.count) {
+        const char *soon = sorter->entries.data + sorter->slots.items[nth + PREFETCH_AHEAD].offset;
+        __builtin_prefetch(soon);
+        __builtin_prefetch(soon + 63);
+    }
+    return entry_at(sorter, sorter->slots.items[nth].offset);
 }
 
 PFW_HOT_INLINE bool before(const struct pfw_sort_slot *a, const struct pfw_sort_slot *b)
@@ -50,8 +61,18 @@ static void merge_sort(const struct pfw_sorter *sorter, struct pfw_sort_slot *sl
     const struct pfw_sort_slot *left = sorter->spare.items;
     const struct pfw_sort_slot *left_end = left + (middle - out);
     memcpy(sorter->spare.items, slots + out, (middle - out) * sizeof *slots);
-    for (size_t right = middle; left < left_end; out++)
-        slots[out] = right < count && before(&slots[right], left) ? slots[right++] : *left++;
+    const struct pfw_sort_slot *right = slots + middle;
+
+    /* Without a branch, which hashed keys would send either way at random. */
+    while (left < left_end && right < slots + count) {
+        size_t takes_right = before(right, left);
+        const struct pfw_sort_slot *either[] = {left, right};
+
+        slots[out++] = *either[takes_right];
+        right += takes_right;
+        left += 1 - takes_right;
+    }
+    memcpy(slots + out, left, (size_t)(left_end - left) * sizeof *slots);
 }
 
 static void sort_slots(struct pfw_sorter *sorter)
@@ -67,7 +88,7 @@ void pfw_sorter_spill(struct pfw_sorter *sorter)
 {
     sort_slots(sorter);
     for (size_t i = 0; i < sorter->slots.count; i++)
-        pfw_spill_add(&sorter->spill, entry_at(sorter, sorter->slots.items[i].offset));
+        pfw_spill_add(&sorter->spill, nth_entry(sorter, i));
     if (!sorter->only_stores)
         pfw_spill_end_run(&sorter->spill);
     sorter->entries.length = 0;
@@ -114,7 +135,7 @@ struct pfw_entry *pfw_sorter_next(struct pfw_sorter *sorter)
         return pfw_merger_next(&sorter->merger);
     if (sorter->next_slot == sorter->slots.count)
         return NULL;
-    return entry_at(sorter, sorter->slots.items[sorter->next_slot++].offset);
+    return nth_entry(sorter, sorter->next_slot++);
 }
 
 void pfw_sorter_rewind(struct pfw_sorter *sorter)
