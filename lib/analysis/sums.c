@@ -58,16 +58,26 @@ struct pfw_sum *pfw_sums_at(struct pfw_sums *sums, enum pfw_table table, int64_t
     return sum;
 }
 
-/* The text follows a sum of nothing, whose tag is its length. */
+/* A text follows its sum, whose tag is its length. */
+static size_t size_with(struct pfw_text text)
+{
+    return pfw_align8(sizeof(struct pfw_sum) + text.length);
+}
+
+static struct pfw_entry *put_with_text(void *room, struct pfw_sum sum, struct pfw_text text)
+{
+    struct pfw_sum *copy = memset(room, 0, size_with(text));
+
+    *copy = sum;
+    copy->entry.size_bytes = (uint32_t)size_with(text);
+    copy->entry.tag = (uint32_t)text.length;
+    pfw_put_text((char *)(copy + 1), text);
+    return &copy->entry;
+}
+
 void pfw_sums_label(struct pfw_sums *sums, const struct pfw_sum *sum, struct pfw_text text)
 {
-    size_t size = pfw_align8(sizeof *sum + text.length);
-    struct pfw_sum *label = memset(pfw_sorter_room(&sums->sorted, size), 0, size);
-
-    *label = nothing_at(sum->entry);
-    label->entry.size_bytes = (uint32_t)size;
-    label->entry.tag = (uint32_t)text.length;
-    pfw_put_text((char *)(label + 1), text);
+    put_with_text(pfw_sorter_room(&sums->sorted, size_with(text)), nothing_at(sum->entry), text);
     pfw_sorter_commit(&sums->sorted);
 }
 
@@ -76,22 +86,34 @@ static void add_to_run(void *spill, const struct pfw_entry *sum)
     pfw_spill_add(spill, sum);
 }
 
-/* Each member sorts its own, and they become one more run of the leader's. */
-static void gather(struct pfw_sorter *sorted)
+static void send_all(struct pfw_sums *sums, struct pfw_post *post)
+{
+    struct pfw_buffer room = {0};
+
+    for (pfw_sums_rewind(sums); pfw_sum_table(&sums->sum) != 0; pfw_sums_advance(sums)) {
+        struct pfw_text text = pfw_buffer_text(&sums->text);
+        pfw_post_send(post, 0,
+                      put_with_text(pfw_buffer_room(&room, size_with(text)), sums->sum, text));
+    }
+    pfw_buffer_free(&room);
+}
+
+/* Each member sorts and adds up its own, and they become one more run of the leader's. */
+static void gather(struct pfw_sums *sums)
 {
     if (pfw_team_leads())
-        pfw_sorter_spill(sorted);
+        pfw_sorter_spill(&sums->sorted);
     else
-        pfw_sorter_finish(sorted);
+        pfw_sorter_finish(&sums->sorted);
 
     for (size_t member = 1; member < pfw_team_size(); member++) {
         struct pfw_post post;
 
-        pfw_post_open(add_to_run, &sorted->spill, &post);
-        for (struct pfw_entry *sum; member == pfw_team_me() && (sum = pfw_sorter_next(sorted));)
-            pfw_post_send(&post, 0, sum);
+        pfw_post_open(add_to_run, &sums->sorted.spill, &post);
+        if (member == pfw_team_me())
+            send_all(sums, &post);
         pfw_post_close(&post);
-        pfw_spill_end_run(&sorted->spill);
+        pfw_spill_end_run(&sums->sorted.spill);
     }
 }
 
@@ -100,7 +122,7 @@ void pfw_sums_finish(struct pfw_sums *sums)
     pass_on(sums->paths, &sums->sorted);
     pass_on(sums->others, &sums->sorted);
     if (pfw_team_size() > 1)
-        gather(&sums->sorted);
+        gather(sums);
     if (pfw_team_leads())
         pfw_sorter_finish(&sums->sorted);
 }
