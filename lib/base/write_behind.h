@@ -1,6 +1,6 @@
 /*
  * Writes buffers on a thread of its own while the next is being filled. Copying into the page
- * cache takes about as long as all the rest of a merge.
+ * cache is a large part of the cost of a merge.
  */
 #ifndef PFW_BASE_WRITE_BEHIND_H
 #define PFW_BASE_WRITE_BEHIND_H
