@@ -9,8 +9,8 @@
 
 /* Padded, to be copied whole. */
 static const struct {
-    char json[23];
-    uint8_t length;
+    char json[16];
+    size_t length;
 } keys[PFW_CALL_FIELDS] = {
     [PFW_CALL_PEER] = KEY("peer"),           [PFW_CALL_TAG] = KEY("tag"),
     [PFW_CALL_BYTES] = KEY("bytes"),         [PFW_CALL_SOURCE] = KEY("source"),
@@ -29,9 +29,16 @@ static const struct {
 char *pfw_put_call_args(char *out, uint32_t present, const int64_t *values)
 {
     for (uint32_t rest = present; rest; rest &= rest - 1) {
-        int field = __builtin_ctz(rest);
-        memcpy(out, &keys[field], sizeof keys[field]);
-        out = pfw_put_int(out + keys[field].length, *values++);
+        unsigned field = (unsigned)__builtin_ctz(rest);
+        int64_t value = *values++;
+        size_t length = keys[field].length;
+
+        memcpy(out, keys[field].json, sizeof keys[field].json);
+        out += length;
+        if ((uint64_t)value < 10)
+            *out++ = (char)('0' + value);
+        else
+            out = pfw_put_int(out, value);
         *out++ = ',';
     }
     return present ? out - 1 : out;

@@ -143,8 +143,8 @@ static void stem_start(struct stem *stem, int rank, int tid)
     stem_move(stem, NS_PER_MS);
 }
 
-static char *put_call_args(char *out, uint32_t present, const int64_t *values,
-                           size_t comm_name_length)
+PFW_HOT_INLINE char *put_call_args(char *out, uint32_t present, const int64_t *values,
+                                   size_t comm_name_length)
 {
     if (!present)
         return out;
@@ -157,8 +157,8 @@ static char *put_call_args(char *out, uint32_t present, const int64_t *values,
 }
 
 /* Everything after the name. */
-static char *put_call(char *out, struct stem *stem, const struct pfw_call_record *call,
-                      struct pfw_ring_cursor *cursor)
+PFW_HOT_INLINE char *put_call(char *out, struct stem *stem, const struct pfw_call_record *call,
+                              struct pfw_ring_cursor *cursor)
 {
     int64_t start_ns = call->start.time_ns;
 

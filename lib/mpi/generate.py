@@ -11,8 +11,11 @@ from typing import Dict, List
 NOTICE = "/* Made from wrappers.txt by generate.py. */\n"
 HOOK_HEADERS = ["collectives", "messages", "objects", "real", "requests"]
 
+# Called by the million, so all their hooks are inlined. That costs up to 25 KB of code for each.
+HOT = {"Send", "Isend", "Recv", "Irecv", "Wait", "Waitall", "Test", "Testany", "Iprobe"}
+
 WRAPPER = """
-PFW_EXPORT int MPI_{name}({parameters})
+{attributes}PFW_EXPORT int MPI_{name}({parameters})
 {{
     if (!pfw_mpi_is_traced())
         return pfw_real.{name}({arguments});
@@ -92,6 +95,7 @@ def calls(hook_list: list[str]) -> str:
 def wrapper(function: Function, types: Types) -> str:
     form = -1 if function.large else 0
     return WRAPPER.format(
+        attributes="__attribute__((flatten)) " if function.name in HOT else "",
         name=function.name,
         shown_name=function.name[:-2] if function.large else function.name,
         parameters=", ".join(f"{types[name][form]} {name}" for name in function.parameters),

@@ -50,7 +50,7 @@ PFW_HOT_INLINE uint32_t name_of(struct pfw_thread *thread, const struct pfw_laye
     return *known - 1;
 }
 
-static void describe(struct pfw_open_call *open, const struct pfw_layer_call *call)
+PFW_HOT_INLINE void describe(struct pfw_open_call *open, const struct pfw_layer_call *call)
 {
     open->present = call->args.present;
     pfw_call_pack(open->values, &call->args);

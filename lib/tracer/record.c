@@ -3,6 +3,19 @@
 #include "tracer/warn.h"
 #include "tracer/writer.h"
 
+int64_t pfw_now_ns_in_general(void)
+{
+    /* A thread that has not recorded yet is not given a ring, or the process a file, for this. */
+    struct pfw_thread *thread = pfw_enter_if_ready();
+    if (!thread) {
+        pfw_process_start();
+        return pfw_clock_system_ns();
+    }
+    int64_t now_ns = pfw_clock_read(&thread->clock);
+    pfw_leave(thread);
+    return now_ns;
+}
+
 const char *pfw_instead_of_null(const char *function)
 {
     PFW_WARN_ONCE("%s was given NULL for a string; \"(null)\" is recorded in its place", function);

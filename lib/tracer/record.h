@@ -40,17 +40,18 @@ PFW_HOT_INLINE void pfw_leave(struct pfw_thread *thread)
     pfw_local.ready = thread;
 }
 
+int64_t pfw_now_ns_in_general(void);
+
 PFW_HOT_INLINE int64_t pfw_now_ns(void)
 {
-    /* A thread that has not recorded yet is not given a ring, or the process a file, for this. */
     struct pfw_thread *thread = pfw_enter_if_ready();
-    if (!thread) {
-        pfw_process_start();
-        return pfw_clock_system_ns();
-    }
-    int64_t now_ns = pfw_clock_read(&thread->clock);
+    int64_t now_ns;
+
+    if (PFW_UNLIKELY(!thread))
+        return pfw_now_ns_in_general();
+    bool is_read = pfw_clock_try_to_read(&thread->clock, &now_ns);
     pfw_leave(thread);
-    return now_ns;
+    return PFW_LIKELY(is_read) ? now_ns : pfw_now_ns_in_general();
 }
 
 PFW_HOT_INLINE bool pfw_is_recorded(const struct pfw_thread *thread, uint32_t name)

@@ -13,7 +13,7 @@
 
 #include <pthread.h>
 
-#define PFW_WRITE_BYTES (256u << 10)
+#define PFW_WRITE_BYTES (1u << 20)
 #define PFW_ADDRESS_SLOT_BITS 10
 #define PFW_CONTENT_SLOTS 8192 /* more than the smallest names could fill */
 #define PFW_CODE_SLOTS 4096
