@@ -31,6 +31,10 @@ has_python_module() {
     python3 -c "import $1" || /usr/bin/python3 -c "import $1"
 }
 
+has_python_headers() {
+    test -e "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h"
+}
+
 install_missing_packages() {
     ((${#missing_packages[@]})) || return 0
     local as_root=()

@@ -18,6 +18,7 @@ def test_no_acknowledged_event_is_missing_doubled_or_torn():
     total = 0
     for kill in range(KILLS):
         with start(program("torture"), PFWTRACE_BUFFER=chance.choice(["64K", "256K"]),
+                   PFWTRACE_FORMAT=chance.choice(["pfw", "raw"]),
                    PFWTRACE_COMPRESS=chance.choice(["on", "off"])) as process:
             assert process.stdout.readline() == "ready\n"
             time.sleep(chance.uniform(0, 0.02))
