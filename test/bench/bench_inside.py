@@ -17,14 +17,15 @@ def in_python(mode: str, pairs: int) -> Sample:
         sample = measure([PYTHON, "-B", Path(__file__).resolve().with_name("python_pairs.py"), mode,
                           pairs], directory, PYTHONPATH=str(BUILD / "lib" / "python"))
         lines = pairs if mode == "decorator" else 2 * pairs
-        assert count_lines(directory, b'compute_forces"') == lines
+        assert count_lines(directory, 'compute_forces"') == lines
         return sample
 
 
 def show_python() -> None:
     results = interleave(7, start=partial(in_python, "calls", 0),
                          **{mode: partial(in_python, mode, n) for mode, n in PYTHON_PAIRS.items()})
-    cost = {mode: (results[mode].cpu - results["start"].cpu) / n for mode, n in PYTHON_PAIRS.items()}
+    start = results.pop("start").cpu
+    cost = {mode: (sample.cpu - start) / PYTHON_PAIRS[mode] for mode, sample in results.items()}
     show("Python pair, two lines through json.dumps and logging", cost["baseline"] * 1e9, "ns")
     for mode, label in [("calls", "event_start and event_stop"), ("block", "with span"),
                         ("decorator", "a decorated function")]:

@@ -22,7 +22,9 @@ results = interleave(
     9,
     baseline=lambda: record("fprintf", PAIRS, 2 * PAIRS),
     counter=lambda: record("pfwtrace", PAIRS, 2 * PAIRS),
-    threads=lambda: record("threads", PAIRS, 4 * PAIRS),
+    buffer=lambda: record("buffer", PAIRS, 2 * PAIRS),
+    varied=lambda: record("varied", PAIRS, 2 * PAIRS),
+    threads=lambda: record("threads", PAIRS // 2, 2 * PAIRS),
     monotonic=lambda: record("pfwtrace", PAIRS, 2 * PAIRS, PFWTRACE_CLOCK="monotonic"),
     off=lambda: record("pfwtrace", SWITCHED_OFF_PAIRS, 0, PFWTRACE_ENABLE="0"),
 )
@@ -31,13 +33,17 @@ show("begin/end pair, fprintf baseline", baseline / PAIRS * 1e9, "ns")
 show("begin/end pair, pfwtrace", results["counter"].cpu / PAIRS * 1e9, "ns")
 show("  faster than the baseline", baseline / results["counter"].cpu, "times", at_least=6)
 show("  the same with PFWTRACE_CLOCK=monotonic", baseline / results["monotonic"].cpu, "times")
+show("  the same with the name in a buffer", baseline / results["buffer"].cpu, "times")
+show("  the same with 300 names in one buffer, nesting and arguments",
+     baseline / results["varied"].cpu, "times")
 show("one call, switched off", results["off"].cpu / (2 * SWITCHED_OFF_PAIRS) * 1e9, "ns",
      at_most=2)
 
+# Each of the two records half as many, so that the files are of one size.
 one, two = results["counter"], results["threads"]
-show("two threads at once, against one: each thread's elapsed time", two.wall / one.wall, "times",
-     at_most=1.25)
-show("  and its CPU time", two.cpu / 2 / one.cpu, "times", at_most=1.25)
+show("two threads at once, against one: elapsed time of each pair", 2 * two.wall / one.wall,
+     "times", at_most=1.25)
+show("  and its CPU time", two.cpu / one.cpu, "times", at_most=1.25)
 
 bare, pair, usual_pause, worst_pause = zip(*(in_thread() for _ in range(7)))
 show("two bare reads of the CPU counter", statistics.median(bare), "ns")

@@ -2,6 +2,8 @@
  * Usage: pairs MODE COUNT. Records COUNT begin/end pairs.
  *   pfwtrace  through the library
  *   unique    the same, with a new name each time
+ *   buffer    the same, with the name in a buffer, whose bytes must be compared
+ *   varied    hundreds of names through one reused buffer, nested, and half with an argument
  *   threads   the same, on each of two threads at once
  *   trigger   enters and leaves the region of a disarmed trigger instead
  *   fprintf   the baseline: clock_gettime and one fprintf of integer fields a line
@@ -50,6 +52,34 @@ static void *record_pairs(void *count)
     return NULL;
 }
 
+static int from_buffer(long count)
+{
+    char name[] = "compute_forces";
+
+    for (long i = 0; i < count; i++) {
+        trace_begin(name, "solver");
+        trace_end(name, "solver");
+    }
+    return 0;
+}
+
+static int varied(long count)
+{
+    static char names[300][32];
+    char name[sizeof *names];
+
+    for (int i = 0; i < 300; i++)
+        snprintf(names[i], sizeof names[i], "%.*s_%d", 3 + i % 12, "compute_forces", i);
+    for (long i = 0; i < count; i += 2) {
+        trace_begin(memcpy(name, names[i * 7 % 300], sizeof name), "solver");
+        trace_arg_int("step", i);
+        trace_begin(memcpy(name, names[(i * 13 + 1) % 300], sizeof name), "solver");
+        trace_end(name, "solver");
+        trace_end(NULL, "solver");
+    }
+    return 0;
+}
+
 static int on_two_threads(long count)
 {
     pthread_t other;
@@ -78,6 +108,10 @@ int main(int argc, char **argv)
 
     if (strcmp(argv[1], "fprintf") == 0)
         return with_fprintf(count);
+    if (strcmp(argv[1], "buffer") == 0)
+        return from_buffer(count);
+    if (strcmp(argv[1], "varied") == 0)
+        return varied(count);
     if (strcmp(argv[1], "threads") == 0)
         return on_two_threads(count);
     if (strcmp(argv[1], "trigger") == 0)

@@ -1,5 +1,6 @@
 """What the tracer's benchmarks share."""
 
+import subprocess
 from pathlib import Path
 
 from harness import Sample, measure, program, scratch
@@ -7,12 +8,9 @@ from harness import Sample, measure, program, scratch
 PAIRS = 2_000_000
 
 
-def count_lines(directory: str, text: bytes) -> int:
-    count = 0
-    for path in Path(directory).glob("*.pfw"):
-        with path.open("rb") as file:
-            count += sum(text in line for line in file)
-    return count
+def count_lines(directory: str, text: str) -> int:
+    return sum(int(subprocess.run(["grep", "-c", "-F", text, path], capture_output=True).stdout)
+               for path in Path(directory).glob("*.pfw"))
 
 
 def bytes_in(directory: str) -> int:
@@ -23,6 +21,6 @@ def record(mode: str, pairs: int, lines: int, **settings: str) -> Sample:
     """Runs pairs.c, and checks that it wrote so many lines."""
     with scratch() as directory:
         sample = measure([program("pairs"), mode, pairs], directory, **settings)
-        written = count_lines(directory, b'"cat":"solver"')
+        written = count_lines(directory, '"cat":"solver"')
         assert written == lines, f"{mode} wrote {written} events, not {lines}"
         return sample
