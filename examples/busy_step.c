@@ -36,7 +36,7 @@ static void compute(void)
 
     for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 100;)
         for (int i = 1; i < 100000; i++)
-            sum += 1.0 / i;
+            sum = sum + 1.0 / i;
 }
 
 int main(int argc, char **argv)

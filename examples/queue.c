@@ -17,7 +17,7 @@ static void work(int amount)
     volatile double sum = 0;
 
     for (int i = 1; i <= 1000 * amount; i++)
-        sum += 1.0 / i;
+        sum = sum + 1.0 / i;
 }
 
 static void parse(void)

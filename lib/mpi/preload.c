@@ -146,7 +146,8 @@ static PFW_COLD function_hook *load_hook(const char *name, function_hook *_Atomi
         warn_once_a_host("pfwtrace: functions are not traced: %s\n", dlerror());
     is_loading = false;
     errno = error_number;
-    return *known = hook ? __extension__(function_hook *) hook : skip_hook;
+    *known = hook ? __extension__(function_hook *) hook : skip_hook;
+    return *known;
 }
 
 #define FORWARD_HOOK(name)                                            \

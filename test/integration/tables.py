@@ -3,6 +3,9 @@
 import re
 from collections import namedtuple
 
+import pytest
+from support import report
+
 Table = namedtuple("Table", "rank pid title rows")
 Row = namedtuple("Row", "self total calls where")
 
@@ -29,6 +32,17 @@ def tables(stderr):
             found[-1].rows[row["name"]] = Row(nanoseconds(row["self"]), nanoseconds(row["total"]),
                                               int(row["calls"].replace(",", "")), row["where"])
     return found
+
+
+def assert_agrees_with_report(table, *options, but=()):
+    reported = {row["name"]: row for row in report(*options)["profile"]}
+    assert table.rows.keys() <= reported.keys() and len(table.rows) == min(len(reported), 12)
+    for name in table.rows.keys() - but:
+        row, expected = table.rows[name], reported[name]
+        assert row.calls == expected["calls"], name
+        # Three digits are printed.
+        assert row.self == pytest.approx(expected["self_ns"], rel=0.005), name
+        assert row.total == pytest.approx(expected["total_ns"], rel=0.005), name
 
 
 def calls(table):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import (BUILD, PFWTRACE, SOURCE, events, merge, needs_mpi, not_sanitized, outline, run,
                      status)
-from tables import calls, tables
+from tables import assert_agrees_with_report, calls, tables
 
 pytestmark = [not_sanitized,
               pytest.mark.skipif(not os.environ.get("PFW_TEST_LIBDW"), reason="needs libdw")]
@@ -81,9 +81,11 @@ def test_longjmp_and_annotations_keep_their_meaning(level):
              static void jump(void) { longjmp(back, 1); }
              static void catcher(void) { if (!setjmp(back)) jump(); }
              static void stop(void) { trace_end(NULL, NULL); }
-             int main(void) { TRACE_SCOPE("a", 0); trace_begin("b", 0); catcher(); stop(); }""", level)
+             int main(void) { TRACE_SCOPE("a", 0); trace_begin("b", 0); catcher(); stop(); }
+          """, level)
     assert run("./a.out").stderr == ""
-    assert outline() == "B:main B:a B:b B:catcher B:jump E:jump E:catcher B:stop E:b E:stop E:a E:main"
+    assert outline() == ("B:main B:a B:b B:catcher B:jump E:jump E:catcher "
+                         "B:stop E:b E:stop E:a E:main")
 
 
 @pytest.mark.parametrize("ending, code", [("exit(0)", 0), ("raise(SIGKILL)", -9)])
@@ -112,6 +114,7 @@ def test_more_functions_than_a_thread_has_room_for_names():
 def test_the_example():
     table, _ = tables(run(BUILD / "examples/sort", PFWTRACE_SUMMARY=1).stderr)
     assert calls(table) == {"main": 1, "fill": 1, "sort": 8191, "merge": 4095}
+    assert_agrees_with_report(table)
     table, _ = tables(run(BUILD / "examples/sort", PFWTRACE_SUMMARY=1,
                           PFWTRACE_FUNCTION_DEPTH=3).stderr)
     assert calls(table) == {"main": 1, "fill": 1, "sort": 3, "merge": 1}

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import (BUILD, PFWTRACE, SOURCE, events, merge, mpirun, needs_open_mpi, not_sanitized,
                      outline, run, trace_files)
-from tables import calls, tables
+from tables import assert_agrees_with_report, calls, tables
 
 PYTHON = os.environ.get("PFW_TEST_PYTHON")
 SYSTEM_PYTHON = "/usr/bin/python3"  # the one that has Debian's mpi4py
@@ -187,7 +187,8 @@ def test_triggers_and_the_meter():
                 pfwtrace.Trigger.find("step").arm()
         assert pfwtrace.CpuMeter(shortest=100).read() is None
         assert pfwtrace.CpuMeter(shortest=0).read() >= 0""", PFWTRACE_TRIGGER="step")
-    assert outline() == "B:step i:2 True E:step B:step i:4 True E:step" and done.stdout == "raised\n"
+    assert outline() == "B:step i:2 True E:step B:step i:4 True E:step"
+    assert done.stdout == "raised\n"
 
 
 def test_threads_and_forked_workers():
@@ -204,8 +205,9 @@ def test_threads_and_forked_workers():
 
 
 @needs_open_mpi
-@pytest.mark.parametrize("script", ["pfwtrace.instant('a'); from mpi4py import MPI",
-                                    "from mpi4py import MPI; pfwtrace.instant('a'); MPI.Finalize()"])
+@pytest.mark.parametrize("script", [
+    "pfwtrace.instant('a'); from mpi4py import MPI",
+    "from mpi4py import MPI; pfwtrace.instant('a'); MPI.Finalize()"])
 def test_the_rank_comes_from_mpi4py(script):
     need_mpi4py()
     # The tracer reads these first, so it is told wrongly.
@@ -216,8 +218,10 @@ def test_the_rank_comes_from_mpi4py(script):
 
 
 def test_the_example_without_mpi4py():
-    done = run(PYTHON, "-S", SOURCE / "examples/train.py", **PATH)
-    assert [table.rows["backward"].calls for table in tables(done.stderr)] == [10, 10]
+    done = run(PYTHON, "-S", SOURCE / "examples/train.py", PFWTRACE_SUMMARY=1, **PATH)
+    *periodic, by_self, _ = tables(done.stderr)
+    assert [table.rows["backward"].calls for table in periodic] == [10, 10]
+    assert_agrees_with_report(by_self)
     merged = merge("--strict")
     assert [len(merged.named(name)) for name in ("train", "Reader.next", "read")] == [4, 20, 20]
 

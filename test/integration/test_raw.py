@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import (PFWTRACE, SANITIZED, SOURCE, bits, drive, eventually, journals, merge, mpirun,
-                     needs_mpi, only_warning, parse, program, report, run, start, status,
-                     trace_files)
+                     needs_mpi, parse, program, report, run, start, status, trace_files)
 
 MAIN = Path(".trace-0-of-1.pfw.raw")
 RAW = {"PFWTRACE_FORMAT": "raw"}
@@ -53,7 +52,6 @@ def test_a_pair_takes_32_bytes_and_a_rerun_replaces_the_file():
     assert trace_files() == [MAIN.name] and 1_600_000 < MAIN.stat().st_size < 1_604_000
     assert merge("--strict").counts["spans"] == 50000
     assert status()["ranks"][0]["state"] == "finished"
-    assert "use pfw or raw" in only_warning(drive("pairs 1", PFWTRACE_FORMAT="binary"))
 
 
 @pytest.mark.parametrize("compress", ["off", "on"])

@@ -27,7 +27,8 @@ def test_switched_on(value):
     ("ENABLE", "maybe", "on/off"), ("RANKS", "3-1", "0-3,17"), ("BUFFER", "4X", "4M"),
     ("BUFFER", "2G", "1G"), ("CLOCK", "tsc", "monotonic"), ("RANK", "-1", "a number"),
     ("TRIGGER_SIGNAL", "KILL", "USR1"), ("TRIGGER_SIGNAL", "11", "USR1"), ("SAMPLE", "5us", "1ms"),
-    ("SUMMARY", "some", "all"), ("SUMMARY_EVERY", "-1", "calls"), ("FUNCTION_MIN_TIME", "5", "50us"),
+    ("SUMMARY", "some", "all"), ("SUMMARY_EVERY", "-1", "calls"),
+    ("FUNCTION_MIN_TIME", "5", "50us"), ("FORMAT", "binary", "pfw or raw"),
 ])
 def test_a_bad_value_gets_one_warning_and_the_default(name, value, accepted):
     warning = only_warning(drive("instant a", **{f"PFWTRACE_{name}": value}))

@@ -4,21 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
-from support import (BUILD, PFWTRACE, bits, drive, mpirun, needs_mpi, only_warning, parse, program,
-                     run, trace_files)
-from tables import calls, tables
+from support import (BUILD, PFWTRACE, bits, drive, mpirun, needs_mpi, only_warning, program, run,
+                     trace_files)
+from tables import assert_agrees_with_report, calls, tables
 
 STEP = "begin step app begin part app end part begin part app end part end step"
-
-
-def assert_agrees_with_report(table, but=()):
-    reported = {row["name"]: row for row in parse(run(PFWTRACE, "report", "--json").stdout)["profile"]}
-    assert table.rows.keys() == reported.keys()
-    for name in reported.keys() - but:
-        row, expected = table.rows[name], reported[name]
-        assert row.calls == expected["calls"]
-        assert row.self == pytest.approx(expected["self_ns"], rel=0.005)  # three digits are printed
-        assert row.total == pytest.approx(expected["total_ns"], rel=0.005)
 
 
 def test_nothing_is_printed_unasked():
@@ -51,6 +41,21 @@ def test_complete_spans_nest_by_time_in_any_order(script):
 def test_it_agrees_with_the_report(scenario):
     table, _ = tables(run(program("inside"), scenario, PFWTRACE_SUMMARY=1).stderr)
     assert_agrees_with_report(table)
+
+
+def test_its_lines_are_those_of_the_report():
+    printed = run(program("inside"), "tree", PFWTRACE_SUMMARY=1).stderr.splitlines()
+    reported = run(PFWTRACE, "report", "--by-rank").stdout.splitlines()
+    lines = [line for line in printed if not line.startswith("pfwtrace: ")]
+    assert len(lines) > 10 and set(lines) <= set(reported)
+
+
+@needs_mpi
+def test_each_ranks_table_agrees_in_a_real_program():
+    done = mpirun(2, BUILD / "examples/stencil", PFWTRACE_SUMMARY="all")
+    for table in tables(done.stderr):
+        assert_agrees_with_report(table, "--ranks", table.rank)
+    assert sorted(table.rank for table in tables(done.stderr)) == [0, 0, 1, 1]
 
 
 @needs_mpi

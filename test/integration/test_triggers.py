@@ -49,8 +49,9 @@ def test_spans_cut_by_the_edges_are_whole_or_absent():
     assert merge().counts["spans"] == 2
 
 
-@pytest.mark.parametrize("name, number", [("USR1", signal.SIGUSR1), ("sigrtmin+2", signal.SIGRTMIN + 2),
-                                          (int(signal.SIGHUP), signal.SIGHUP)])
+@pytest.mark.parametrize("name, number", [
+    ("USR1", signal.SIGUSR1), ("sigrtmin+2", signal.SIGRTMIN + 2),
+    (int(signal.SIGHUP), signal.SIGHUP)])
 def test_a_signal_arms_the_named_ones_again(name, number):
     script = f"{STEP} enter other leave {STEP} raise {number:d} enter other leave {STEP} {STEP}"
     assert triggered(script, PFWTRACE_TRIGGER_SIGNAL=name) == f"{FIRED} {FIRED}"
@@ -78,7 +79,8 @@ def test_a_misspelt_name_is_explained():
 def test_one_thread_fires_it_and_all_record():
     assert run(program("inside"), "race", PFWTRACE_TRIGGER="race").stdout == "200\n"
     merged = merge()
-    assert [len(merged.named(name)) for name in ("race", "cut by the edge", "round")] == [200, 800, 0]
+    names = ["race", "cut by the edge", "round"]
+    assert [len(merged.named(name)) for name in names] == [200, 800, 0]
     assert not any("args" in span and "unfinished" in span["args"] for span in merged.spans)
 
 

@@ -114,7 +114,7 @@ void pfw_region_add(struct pfw_region *owner, struct pfw_region *called, struct 
 
 void pfw_region_reset(struct pfw_region *region)
 {
+    region->samples = 0;
     for (struct pfw_row *row = &region->own; row; row = row->next)
         row->times = (struct pfw_times){0};
-    region->samples = 0;
 }
