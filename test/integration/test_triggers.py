@@ -3,8 +3,8 @@
 import signal
 
 import pytest
-from support import (BUILD, MPIRUN, drive, events, merge, needs_mpi, only_warning, outline, program,
-                     run, start)
+from support import (BUILD, MPIRUN, drive, events, merge, needs_mpi, not_sanitized, only_warning,
+                     outline, program, run, start)
 
 STEP = "enter step instant work leave instant between"
 FIRED = "B:step i:work E:step"
@@ -118,8 +118,9 @@ def test_the_example_traces_one_busy_step():
     assert outline() == "B:step B:advance B:compute E:compute E:advance E:step"
 
 
-def test_samples_become_counters_and_do_not_keep_the_process_alive():
-    drive("instant a sleep_ms 200 pthread_exit", PFWTRACE_SAMPLE="10ms")
+@pytest.mark.parametrize("ending", ["exit", pytest.param("pthread_exit", marks=not_sanitized)])
+def test_samples_become_counters_and_do_not_keep_the_process_alive(ending):
+    drive(f"instant a sleep_ms 200 {ending}", PFWTRACE_SAMPLE="10ms")
     merged = merge("--strict")
     cpu, memory = ([next(iter(event["args"].values())) for event in merged.named(name)]
                    for name in ("cpu_percent", "resident_bytes"))
