@@ -6,8 +6,7 @@ bench_programs = [
   executable('parse_only', 'parse_only.c', dependencies: json_c),
 ]
 
-benchmarks = ['tracer', 'merge', 'scale']
-benchmarks += ['raw', 'inside']
+benchmarks = ['tracer', 'raw', 'inside', 'merge', 'scale']
 
 otf2 = cc.find_library('open-trace-format2', has_headers: 'otf2/otf2.h', required: false)
 if otf2.found()
@@ -20,8 +19,7 @@ endif
 if mpi.found()
   bench_programs += executable('self_send', 'self_send.c', c_args: mpi_program_args, dependencies: mpi)
   bench_programs += [preload_lib, mpi_layer_lib, team_plug_in]
-  benchmarks += ['mpi', 'cluster']
-  benchmarks += 'applications'
+  benchmarks += ['mpi', 'applications', 'cluster']
 endif
 
 foreach name : benchmarks
