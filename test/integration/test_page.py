@@ -15,7 +15,8 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = "</script><!--<img src=x onerror=document.title='run'>&amp;"
 OFFLINE = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
            "--disable-background-networking", "--disable-component-update",
-           "--host-resolver-rules=MAP * ~NOTFOUND", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+           "--host-resolver-rules=MAP * ~NOTFOUND",
+           *(["--no-sandbox"] if os.geteuid() == 0 else [])]
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 
@@ -26,11 +27,13 @@ def in_page(script):
     page = Path("report.html").read_text()
     assert not re.search(r"https?:", page)
     Path("probed.html").write_text(
-        page.replace("<head>", "<head><script>let errors = []; onerror = (e) => errors.push(e)</script>")
+        page.replace("<head>",
+                     "<head><script>let errors = []; onerror = (e) => errors.push(e)</script>")
         + f"""<script>const all = (css) => [...document.querySelectorAll(css)];
               const texts = (css) => all(css).map((e) => e.textContent);
               const result = (() => {{ {script} }})();
-              document.body.textContent = JSON.stringify([errors, document.title, result])</script>""")
+              document.body.textContent =
+                  JSON.stringify([errors, document.title, result])</script>""")
     dom = run(CHROMIUM, *OFFLINE, f"--user-data-dir={Path('browser').resolve()}",
               "--window-size=1280,900", "--dump-dom", Path("probed.html").resolve().as_uri()).stdout
     errors, title, result = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
@@ -53,7 +56,8 @@ def test_names_stay_text_and_the_page_answers_to_clicks():
         all('#flame button').find((box) => box.textContent.startsWith('</')).click();
         return {...seen, byName: names(), zoomed: texts('#flame button')};""")
     assert any(HOSTILE in finding for finding in seen["findings"]) and seen["images"] == 0
-    assert seen["bySelf"][:3] == ["MPI_Recv", HOSTILE, "a"] and seen["byName"] == sorted(seen["bySelf"])
+    assert seen["bySelf"][:3] == ["MPI_Recv", HOSTILE, "a"]
+    assert seen["byName"] == sorted(seen["bySelf"])
     assert sorted(seen["zoomed"]) == [HOSTILE, "a", "all"] and seen["bars"] == 5
     assert seen["heat"] == seen["matrix"] == [244, 80]
 
@@ -69,4 +73,5 @@ def test_4096_ranks_fit_the_page():
 
 def test_another_tools_trace_says_what_it_lacks():
     write_rank(0, 1, line("read", "X", 0, dur=5))
-    assert in_page("return texts('.aside').filter((t) => t.startsWith('Not available')).length") == 4
+    asides = in_page("return texts('.aside')")
+    assert sum(text.startswith("Not available") for text in asides) == 4

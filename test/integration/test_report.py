@@ -11,7 +11,8 @@ from collections import Counter
 
 import pytest
 from made_up import call, counter, span, write_run
-from support import (BUILD, PFWTRACE, drive, environment, line, mpirun, needs_mpi, report, run, write_rank)
+from support import (BUILD, PFWTRACE, drive, environment, line, mpirun, needs_mpi, report, run,
+                     write_rank)
 
 HOSTILE = '=1+1,"</script>\x1b[2J;\n\u00e9'
 
@@ -39,7 +40,8 @@ def test_recursion_counts_once():
 def test_within():
     write_solver()
     assert profile("--within", "solve") == {"solve": (2, 60, 50), "dot": (1, 10, 10)}
-    assert text("--within", "solve", "--folded") == "solve 30000\nsolve;solve 20000\nsolve;solve;dot 10000\n"
+    assert text("--within", "solve", "--folded") == (
+        "solve 30000\nsolve;solve 20000\nsolve;solve;dot 10000\n")
     assert 'no region "solv"' in run(PFWTRACE, "report", "--within", "solv", status=1).stderr
 
 
@@ -61,7 +63,8 @@ def test_by_rank_and_imbalance():
     assert result["profile"][1]["self_by_rank"] == {
         "min_ns": 0, "mean_ns": 25_000, "max_ns": 50_000, "slowest_rank": 0}
     assert "Profile of rank 1" in text("--by-rank")
-    assert text("--by-rank", "--csv", "--top", 1).splitlines()[2] == "1,main,app,,,1,20000,20000,20000,20000"
+    assert text("--by-rank", "--csv", "--top", 1).splitlines()[2] == (
+        "1,main,app,,,1,20000,20000,20000,20000")
 
 
 def test_source_locations_keep_four_parts():
@@ -145,7 +148,7 @@ def test_what_a_trace_cannot_support_is_said_and_never_zero():
 def test_a_run_that_died():
     drive("begin outer app begin inner app end inner kill", status=-9)
     result = report()
-    assert [(r["name"], r["calls"]) for r in sorted(result["profile"], key=lambda r: r["name"])] == [
+    assert sorted((r["name"], r["calls"]) for r in result["profile"]) == [
         ("inner", 1), ("outer", 1)]
     assert result["quality"]["counts"]["unfinished_spans"] == 1 and "1 span never ended" in text()
     assert run(PFWTRACE, "report", "--strict", status=1).stdout == ""
@@ -163,7 +166,8 @@ def test_names_stay_text():
 @pytest.mark.parametrize("variables, coloured", [({}, True), ({"NO_COLOR": "1"}, False),
                                                  ({"TERM": "dumb"}, False)])
 def test_the_tree_has_colour_only_on_a_terminal_that_wants_it(variables, coloured):
-    write_run([span("main", 0, 1000), span("big", 0, 900), span("a", 901, 902), span("b", 903, 904)])
+    write_run([span("main", 0, 1000), span("big", 0, 900), span("a", 901, 902),
+               span("b", 903, 904)])
     reader, terminal = pty.openpty()
     subprocess.run([PFWTRACE, "report", "--tree"], stdout=terminal, check=True,
                    env=environment(**{"TERM": "xterm", "NO_COLOR": "", **variables}))

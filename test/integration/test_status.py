@@ -75,7 +75,7 @@ def test_the_example_when_its_time_is_up(number, journal):
             "ranks 0-1,3: running in step > MPI_Allreduce, waiting for rank 2\n"
             "rank 2: running in step > read_mesh\n\n"
             "Rank 2 never reached MPI_Allreduce: it is in step > read_mesh, as pid ")
-        assert [Path(f"/proc/{rank['os_pid']}/comm").read_text() for rank in ranks] == ["hang\n"] * 4
+        assert {Path(f"/proc/{rank['os_pid']}/comm").read_text() for rank in ranks} == {"hang\n"}
         for rank in ranks:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(rank["os_pid"], number)

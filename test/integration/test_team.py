@@ -111,7 +111,8 @@ def test_forked_processes_merge_the_same_bytes_and_say_the_same(make, words):
 
 
 @each_run
-@pytest.mark.parametrize("words", [["--by-rank"], FILTERS[2], ["--ranks", "1-3", "--memory", "64K"]],
+@pytest.mark.parametrize("words",
+                         [["--by-rank"], FILTERS[2], ["--ranks", "1-3", "--memory", "64K"]],
                          ids=" ".join)
 def test_forked_processes_report_the_same(make, words):
     make()
@@ -196,7 +197,7 @@ def test_a_file_of_a_later_format_is_named_by_whoever_probes_it():
 
 @needs_mpi
 def test_a_full_disk_at_one_process_ends_all():
-    """Its temporary file stays under the limit, which MPI's own files need to be as high as it is."""
+    """The limit is high enough for its temporary file, and for MPI's own files."""
     generated(size=16_000_000)
     merge = [PFWTRACE, "merge", "--mpi"]
     done = mpirun(1, *merge, ":", "-n", 1, "prlimit", "--fsize=9000000", *merge, status=1)
@@ -224,7 +225,8 @@ def test_copies_without_the_flag_leave_the_work_to_one():
 
 
 def test_the_command_does_not_need_mpi_to_start():
-    assert "mpi" not in " ".join(text.split()[0] for text in run("ldd", PFWTRACE).stdout.splitlines())
+    libraries = [text.split()[0] for text in run("ldd", PFWTRACE).stdout.splitlines()]
+    assert "mpi" not in " ".join(libraries)
     drifting(steps=1)
     Path("bin").mkdir()
     shutil.copy(PFWTRACE, "bin")

@@ -46,7 +46,8 @@ CASES = {
     "all to all": ([[collective("Allreduce", 10, 72)], [collective("Allreduce", 30, 73)]],
                    {(0, "nxn"): 20}),
     "non-blocking": ([[collective("Ibarrier", 0, 1), call("Wait", 10, 40, comm=0, coll_done_seq=0)],
-                      [collective("Ibarrier", 30, 31), call("Wait", 50, 51, comm=0, coll_done_seq=0)]],
+                      [collective("Ibarrier", 30, 31),
+                       call("Wait", 50, 51, comm=0, coll_done_seq=0)]],
                      {(0, "barrier"): 20}),
     "broadcast": ([[collective("Bcast", 10, 55, root=1)], [collective("Bcast", 50, 54, root=1)],
                    [collective("Bcast", 60, 61, root=1)]], {(0, "late_broadcast"): 40}),
@@ -97,14 +98,16 @@ def test_critical_path_as_a_track(options):
     write_two_phases()
     merged = merge("--critical-path", *options)
     on_path = [s for s in merged.spans if merged.processes[s["pid"]] == "critical path"]
-    assert [(s["name"], s["ts"], s["dur"]) for s in on_path] == [("rank 1", 0, 70), ("rank 0", 70, 50)]
+    assert [(s["name"], s["ts"], s["dur"]) for s in on_path] == [
+        ("rank 1", 0, 70), ("rank 0", 70, 50)]
     assert report("trace.json")["profile"] == report()["profile"]
 
 
 def test_waits_by_region_and_cause_and_in_words():
     write_two_phases()
     result = report()
-    assert in_us(result["waits_by_region"], "name", "kind", "main_cause") == {("sync", "barrier", 1): 40}
+    assert in_us(result["waits_by_region"], "name", "kind", "main_cause") == {
+        ("sync", "barrier", 1): 40}
     assert in_us(result["waits_by_cause"], "rank") == {(1,): 40}
     assert ("Rank 0 waited 40.0 us (16.7% of the ranks' time) at barriers in sync; 100.0% of that "
             "was for rank 1.") in [finding["text"] for finding in result["findings"]]
@@ -129,7 +132,8 @@ def test_waits_that_end_together_do_not_trap_the_path():
 
 def test_waits_are_measured_after_clock_correction():
     def rank(late, skew):
-        return [collective("Barrier", skew + at + late * (at == 1000), skew + at + 301 * (at == 1000) + 1,
+        return [collective("Barrier", skew + at + late * (at == 1000),
+                           skew + at + 301 * (at == 1000) + 1,
                            seq) for seq, at in enumerate([0, 1000, 2000])]
 
     write_run(rank(0, 0), rank(300, 5000), hosts=["near", "far"])
@@ -160,7 +164,8 @@ def test_efficiencies_leave_out_start_and_end():
     result = report()
     assert [(r["outside_mpi_ns"], r["in_mpi_ns"]) for r in result["ranks"]] == [
         (40_000, 60_000), (80_000, 20_000)]
-    assert [float(result["efficiency"][key]) for key in ("load_balance", "communication", "parallel")
+    efficiency = result["efficiency"]
+    assert [float(efficiency[key]) for key in ("load_balance", "communication", "parallel")
             ] == pytest.approx([0.75, 0.8, 0.6])
     assert report("--min-duration", "30us")["efficiency"] is None
 

@@ -1,4 +1,4 @@
-"""Usage: embed.py OUTPUT PAGE PART... Makes C of the page, with each part in place of @ITS.NAME@."""
+"""Usage: embed.py OUTPUT PAGE PART... Makes C of the page, with each part for @ITS.NAME@."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 
 def array(name: str, text: str) -> str:
     """As numbers, since C compilers need not take so long a string."""
-    numbers = ",\n".join(", ".join(map(str, line.encode("ascii"))) for line in text.splitlines(True))
+    lines = text.encode("ascii").splitlines(True)
+    numbers = ",\n".join(", ".join(map(str, line)) for line in lines)
     return f"extern const char {name}[];\nconst char {name}[] = {{\n{numbers}, 0}};\n"
 
 
