@@ -20,6 +20,7 @@ _pfwtrace_argument() {
     --run) _pfwtrace_offer -W 'all 1 2' ;;
     --sort) _pfwtrace_offer -W 'self total calls' ;;
     --memory) _pfwtrace_offer -W '32M 256M 1G' ;;
+    --format) _pfwtrace_offer -W 'pfw raw' ;;
     --clock) _pfwtrace_offer -W 'auto counter monotonic' ;;
     --clock-sync | --notice) _pfwtrace_offer -W 'auto on off' ;;
     --temp-dir | --dir | -d | --journal) _pfwtrace_offer_paths -d ;;

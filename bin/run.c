@@ -55,7 +55,8 @@ static int print_help(const struct option *options)
 /* Frees the value. */
 static void set_variable(const char *name, char *value)
 {
-    pfw_checked(setenv(name, value, 1) == 0 ? value : NULL);
+    if (setenv(name, value, 1) != 0)
+        pfw_out_of_memory();
     free(value);
 }
 

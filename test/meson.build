@@ -20,9 +20,25 @@ mpi_program_args = cc.get_supported_arguments('-Wno-stringop-overflow')
 
 build_tests = cunit.found() and has_cpp and python.found()
 if build_tests
+  mpirun = ''
+  if mpi.found()
+    # Debian installs each MPI's launcher under a name of its own.
+    launcher = get_option('mpi_pkg') == 'mpich' ? 'mpirun.mpich' : 'mpirun'
+    mpirun = find_program(launcher, 'mpirun').full_path()
+  endif
+
+  test_environment = {
+    'PFW_TEST_BUILD': meson.project_build_root(),
+    'PFW_TEST_MPIRUN': mpirun,
+    'PFW_TEST_PYTHON': has_python_module ? module_python.full_path() : '',
+    'PFW_TEST_FORTRAN': has_fortran ? ' '.join(fc.cmd_array()) : '',
+    'PFW_TEST_LIBDW': libdw.found() ? 'yes' : '',
+    'PFW_TEST_SANITIZER': get_option('b_sanitize'),
+  }
+
   subdir('unit')
-  subdir('integration')
   subdir('bench')
+  subdir('integration')
 endif
 if build_tests or get_option('fuzz')
   subdir('fuzz')

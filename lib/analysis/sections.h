@@ -25,7 +25,7 @@ static inline void pfw_spread_finish(struct pfw_spread *spread, int64_t sum, siz
 {
     spread->min = given < ranks ? 0 : spread->min;
     spread->max = pfw_most(spread->max, 0);
-    spread->mean = sum / (int64_t)ranks;
+    spread->mean = ranks > 0 ? sum / (int64_t)ranks : 0;
 }
 
 /* NULL for a process that has no events. */

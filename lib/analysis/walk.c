@@ -161,13 +161,15 @@ static struct stack *stack_at(struct walker *walker, uint32_t track, int64_t tim
         finish_part(walker);
         walker->part = tracks[track].part;
     }
-    while (PFW_UNLIKELY(walker->part + walker->stacks.count <= track)) {
+
+    size_t index = track - walker->part;
+    while (PFW_UNLIKELY(walker->stacks.count <= index)) {
         uint32_t process = (uint32_t)tracks[walker->part + walker->stacks.count].process;
         *PFW_PUSH(walker->stacks) = (struct stack){
             .process = process, .now_ns = INT64_MIN, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
     }
 
-    struct stack *stack = &walker->stacks.items[track - walker->part];
+    struct stack *stack = &walker->stacks.items[index];
     advance(walker, stack, time_ns);
     return stack;
 }

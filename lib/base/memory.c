@@ -5,12 +5,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void *pfw_checked(void *allocated)
+void pfw_out_of_memory(void)
 {
-    if (allocated)
-        return allocated;
     pfw_error("out of memory");
     exit(EXIT_FAILURE);
+}
+
+void *pfw_checked(void *allocated)
+{
+    if (!allocated)
+        pfw_out_of_memory();
+    return allocated;
 }
 
 void *pfw_zeros(size_t count, size_t size)

@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+_Noreturn void pfw_out_of_memory(void);
+
 /* Passes on what an allocating function returned, unless that is NULL. */
 __attribute__((returns_nonnull)) void *pfw_checked(void *allocated);
 

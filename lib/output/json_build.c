@@ -9,7 +9,8 @@ static struct json_object *add(struct json_object *parent, const char *key,
 {
     int result =
         key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value);
-    pfw_checked(result == 0 ? parent : NULL);
+    if (result != 0)
+        pfw_out_of_memory();
     return value;
 }
 
@@ -79,7 +80,8 @@ void pfw_json_finish(struct json_object *value, struct pfw_buffer *text)
     const char *string = json_object_to_json_string_length(
         value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &length);
 
-    pfw_checked(string ? value : NULL);
+    if (!string)
+        pfw_out_of_memory();
     pfw_buffer_add(text, (struct pfw_text){string, length});
     json_object_put(value);
 }

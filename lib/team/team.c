@@ -136,7 +136,7 @@ void pfw_team_combine(enum pfw_combination how, int64_t *values, size_t count)
     size_t size = pfw_team_size();
     size_t me = pfw_team_me();
 
-    if (size == 1 || count == 0)
+    if (size < 2 || count == 0)
         return;
     for (size_t i = 0; i < size; i++)
         team.out[i] =

@@ -35,11 +35,11 @@ PFW_HOT_INLINE void pfw_item_fill(struct pfw_item *item, const struct pfw_event 
     item->kind = (uint8_t)kind;
     item->scope = event->scope;
     item->unfinished = false;
-    item->has_cat = event->cat.data != NULL;
     pfw_put_text(PFW_LIKELY(event->is_padded)
                      ? pfw_put_short(pfw_put_short(item->text, event->name), event->cat)
                      : pfw_put_text(pfw_put_text(item->text, event->name), event->cat),
                  event->args);
+    item->has_cat = event->cat.data != NULL;
 }
 
 /* A copy in the sorter, not yet committed, with more arguments, which win where keys are the same.

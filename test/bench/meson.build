@@ -1,8 +1,9 @@
+generate_exe = executable('generate', 'generate.c', dependencies: format_dep)
 bench_programs = [
   executable('measure', 'measure.c'),
   executable('pairs', 'pairs.c', dependencies: [pfwtrace_dep, threads]),
   executable('in_thread', 'in_thread.c', dependencies: [pfwtrace_dep, format_dep]),
-  executable('generate', 'generate.c', dependencies: format_dep),
+  generate_exe,
   executable('parse_only', 'parse_only.c', dependencies: json_c),
 ]
 

@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../examples/prepare.sh"
 
 work=$(work_directory build-fuzz)
-CC=clang build "$work" -Dfuzz=true -Dmpi=disabled -Dtests=disabled -Dbuildtype=debugoptimized \
+CC=clang build "$work" -Dfuzz=true -Dmpi=disabled -Dtests=disabled -Doptimization=1 -Ddebug=true \
     -Db_sanitize=address,undefined -Db_lundef=false \
     -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
 cd "$work"

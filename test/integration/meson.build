@@ -1,21 +1,5 @@
 subdir('programs')
 
-mpirun = ''
-if mpi.found()
-  # Debian installs each MPI's launcher under a name of its own.
-  launcher = get_option('mpi_pkg') == 'mpich' ? 'mpirun.mpich' : 'mpirun'
-  mpirun = find_program(launcher, 'mpirun').full_path()
-endif
-
-test_environment = {
-  'PFW_TEST_BUILD': meson.project_build_root(),
-  'PFW_TEST_MPIRUN': mpirun,
-  'PFW_TEST_PYTHON': has_python_module ? module_python.full_path() : '',
-  'PFW_TEST_FORTRAN': has_fortran ? ' '.join(fc.cmd_array()) : '',
-  'PFW_TEST_LIBDW': libdw.found() ? 'yes' : '',
-  'PFW_TEST_SANITIZER': get_option('b_sanitize'),
-}
-
 suites = {
   'tracer': ['api', 'compress', 'dying', 'no_harm', 'rank_files', 'settings', 'threads'],
   'mpi': ['mpi_clocks', 'mpi_groups', 'mpi_life_cycle', 'mpi_messages', 'status'],
@@ -33,6 +17,9 @@ suites = {
   'shared': ['corpus', 'perfetto'],
 }
 
+# These start first, so that no core is left with one of them at the end.
+slowest = ['corpus', 'journals', 'perfetto', 'status', 'team']
+
 foreach suite, modules : suites
   foreach module : modules
     test(
@@ -47,8 +34,9 @@ foreach suite, modules : suites
         files('test_@0@.py'.format(module)),
       ],
       env: test_environment,
-      depends: test_programs + examples + [pfwtrace_exe],
+      depends: test_programs + examples + [pfwtrace_exe, generate_exe, team_plug_in],
       suite: suite,
+      priority: module in slowest ? 1 : 0,
       timeout: 600,
     )
   endforeach

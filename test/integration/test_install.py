@@ -24,7 +24,7 @@ def prefix(tmp_path_factory):
     top = tmp_path_factory.mktemp("install")
     shutil.copytree(SOURCE, top / "source", ignore=shutil.ignore_patterns("build*", ".git"))
     run("meson", "setup", "build", f"--prefix={top}/prefix", "--libdir=lib", "-Dtests=disabled",
-        cwd=top / "source")
+        "-Doptimization=0", cwd=top / "source")
     run("meson", "install", "-C", "build", cwd=top / "source")
     shutil.rmtree(top / "source")
     return top / "prefix"

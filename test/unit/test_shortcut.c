@@ -42,7 +42,7 @@ static size_t make_line(void)
 
 static bool same_text(struct pfw_text a, struct pfw_text b)
 {
-    return !a.data == !b.data && pfw_text_equal(a, b);
+    return pfw_text_equal(a, b) && !a.data == !b.data;
 }
 
 static bool scanner_agrees(const char *end, const struct pfw_event *a)

@@ -77,10 +77,10 @@ static int64_t user_time_ns(void)
 /* Prints what a meter says, and for the one that answers, what it should say. */
 static void read_meters(void)
 {
-    struct trace_cpu_meter *usual = trace_cpu_meter_create(0, 0);
-    struct trace_cpu_meter *strict = trace_cpu_meter_create(1, 50 * MS);
     int64_t start_ns = trace_now_ns();
     int64_t used_ns = user_time_ns();
+    struct trace_cpu_meter *usual = trace_cpu_meter_create(0, 0);
+    struct trace_cpu_meter *strict = trace_cpu_meter_create(1, 50 * MS);
 
     while (user_time_ns() - used_ns < 60 * MS)
         for (volatile int i = 0; i < 100000; i++)
