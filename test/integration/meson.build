@@ -18,7 +18,7 @@ suites = {
 }
 
 # These start first, so that no core is left with one of them at the end.
-slowest = ['corpus', 'journals', 'perfetto', 'status', 'team']
+slowest = ['journals', 'mpi_life_cycle', 'mpi_messages', 'status', 'team']
 
 foreach suite, modules : suites
   foreach module : modules
