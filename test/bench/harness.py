@@ -1,6 +1,7 @@
 """Runs contenders in interleaved rounds and prints their figures against a target."""
 
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -50,9 +51,11 @@ def interleave(rounds, **contenders):
     """Each contender is a function that returns a Sample. Gives the median of each figure,
     except the peak memory, where it gives the worst."""
     samples = {name: [] for name in contenders}
+    chance = random.Random(1)
     for _ in range(rounds):
-        for name, run in contenders.items():
-            samples[name].append(run())
+        # What ran before matters: a virtual machine gives up memory that lies free for a while.
+        for name in chance.sample(list(contenders), len(contenders)):
+            samples[name].append(contenders[name]())
     return {name: Sample(statistics.median(s.wall for s in taken),
                          statistics.median(s.cpu for s in taken),
                          max(s.peak for s in taken))
