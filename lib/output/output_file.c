@@ -188,6 +188,8 @@ static void hand_over(struct pfw_output_file *file, bool last)
 void pfw_output_flush(struct pfw_output_file *file)
 {
     hand_over(file, false);
+    if (file->size_bytes < file->joined_bytes)
+        file->size_bytes = file->joined_bytes;
 }
 
 /* Whoever dies removes the unfinished file, in case the leader is then given no time to. */
@@ -259,10 +261,11 @@ bool pfw_output_join(struct pfw_output_file *file)
     }
     if (ok && file->is_shared) {
         file->size_bytes = start;
-        pfw_output_flush(file);
-        file->size_bytes = end;
+        file->joined_bytes = end;
     } else if (ok) {
         pass_through_leader(file, lengths);
+    } else {
+        file->buffer.length = 0;
     }
     free(lengths);
     return ok;

@@ -15,7 +15,8 @@ struct pfw_output_file {
     bool failed; /* and reported */
     struct pfw_buffer buffer;
     struct pfw_write_behind writer;
-    uint64_t size_bytes; /* before any compression */
+    uint64_t size_bytes;   /* before any compression */
+    uint64_t joined_bytes; /* the size once all members have flushed */
     struct pfw_coder *deflater;
     struct pfw_buffer compressed;
     bool is_shared; /* every member of the team writes to it itself */
@@ -48,9 +49,9 @@ static inline void pfw_output_add(struct pfw_output_file *file, struct pfw_text 
 }
 
 /*
- * A team writes the leader's file together: begin, then rounds in which each adds text and all
- * join it in the order of the members, then end. The others' file may be anything at the start,
- * and is closed at the end. These return false, on all members, with a message.
+ * A team writes the leader's file together: begin, then rounds in which each adds text, all join it
+ * in the order of the members, and each flushes; then end. The others' file may be anything at the
+ * start, and is closed at the end. These return false, on all members, with a message.
  */
 bool pfw_output_begin_together(struct pfw_output_file *file);
 bool pfw_output_join(struct pfw_output_file *file);

@@ -213,6 +213,10 @@ static bool write_dealt_items(struct writer *writer, struct pfw_timeline *timeli
         }
         writer->file->failed |= pfw_timeline_failed(timeline);
         ok = pfw_output_join(writer->file);
+        /* A file system lets one process write to a file at a time, so half do other work first. */
+        if (pfw_team_me() % 2 == 1)
+            pfw_dealer_draw(&dealer);
+        pfw_output_flush(writer->file);
     }
     pfw_dealer_free(&dealer);
     return pfw_output_end_together(writer->file);

@@ -125,14 +125,16 @@ static void merge_groups(struct pfw_spill *spill, size_t group, size_t memory_by
     size_t old_count = spill->runs.count;
 
     for (size_t first = 0; first < old_count; first += group) {
+        size_t count = group < old_count - first ? group : old_count - first;
         struct pfw_merger merger;
 
-        start(spill, first, group < old_count - first ? group : old_count - first, memory_bytes,
-              adjuster, &merger);
+        start(spill, first, count, memory_bytes, adjuster, &merger);
         for (const struct pfw_entry *entry; (entry = pfw_merger_next(&merger));)
             pfw_spill_add(spill, entry);
         pfw_spill_end_run(spill);
         pfw_merger_free(&merger);
+        pfw_spill_release(spill, spill->runs.items[first].start,
+                          spill->runs.items[first + count - 1].end);
     }
     spill->runs.count -= old_count;
     for (size_t i = 0; i < spill->runs.count; i++) {

@@ -50,12 +50,20 @@ static void drop_dealt_cards(struct pfw_dealer *dealer)
     dealer->offsets.count -= dealer->dealt;
     for (size_t i = 0; i < dealer->offsets.count; i++)
         dealer->offsets.items[i] = dealer->offsets.items[i + dealer->dealt] - bytes;
+    dealer->dealt = 0;
 }
 
-static void draw_cards(struct pfw_dealer *dealer)
+void pfw_dealer_draw(struct pfw_dealer *dealer)
 {
     struct pfw_timeline *timeline = dealer->timeline;
 
+    if (dealer->offsets.count == 0) {
+        *PFW_PUSH(dealer->offsets) = 0;
+        dealer->order = (struct pfw_entry){{INT64_MIN, INT64_MIN, INT64_MIN}, 0, 0};
+        pfw_buffer_room(&dealer->cards, round_bytes());
+    }
+    if (dealer->dealt > 0)
+        drop_dealt_cards(dealer);
     for (size_t enough = round_bytes(); dealer->cards.length < enough;) {
         struct pfw_item *item = pfw_timeline_next_stored(timeline);
         if (!item) {
@@ -167,14 +175,7 @@ bool pfw_dealer_deal(struct pfw_dealer *dealer)
 
     if (dealer->is_last_round)
         return false;
-    if (dealer->offsets.count == 0) {
-        *PFW_PUSH(dealer->offsets) = 0;
-        dealer->order = (struct pfw_entry){{INT64_MIN, INT64_MIN, INT64_MIN}, 0, 0};
-        pfw_buffer_room(&dealer->cards, round_bytes());
-    }
-    drop_dealt_cards(dealer);
-    dealer->dealt = 0;
-    draw_cards(dealer);
+    pfw_dealer_draw(dealer);
     make_offer(dealer, &offer);
 
     struct pfw_entry limit = read_offers(pfw_team_share(PFW_BYTES_OF(&offer, 1)), &samples);

@@ -25,6 +25,9 @@ bool pfw_dealer_deal(struct pfw_dealer *dealer);
 /* NULL at the end of the round. */
 const struct pfw_item *pfw_dealer_next(struct pfw_dealer *dealer);
 
+/* Gets this member's items ready for the next round, which would otherwise do so itself. */
+void pfw_dealer_draw(struct pfw_dealer *dealer);
+
 void pfw_dealer_free(struct pfw_dealer *dealer);
 
 #endif
