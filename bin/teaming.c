@@ -76,17 +76,22 @@ int pfw_teaming_end_mpi(bool ok)
     return ok ? PFW_EXIT_DONE : PFW_EXIT_FAILED;
 }
 
-static size_t jobs_worth_having(const struct pfw_input *input)
+static int64_t core_count(void)
 {
     cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+static size_t jobs_worth_having(const struct pfw_input *input)
+{
     size_t parts = 0;
 
-    if (input->size_bytes < SMALLEST_SHARED_BYTES ||
-        sched_getaffinity(0, sizeof cores, &cores) != 0)
+    if (input->size_bytes < SMALLEST_SHARED_BYTES)
         return 1;
     for (size_t first = 0; first < input->chosen.count; parts++)
         first += pfw_input_files_of_rank(input, first);
-    return (size_t)pfw_least(pfw_least(CPU_COUNT(&cores), (int64_t)parts), MOST_JOBS_UNASKED);
+    return (size_t)pfw_least(pfw_least(core_count(), (int64_t)parts), MOST_JOBS_UNASKED);
 }
 
 void pfw_teaming_fork(struct pfw_reading *reading, const struct pfw_input *input)
@@ -97,7 +102,8 @@ void pfw_teaming_fork(struct pfw_reading *reading, const struct pfw_input *input
     size_t jobs = reading->jobs > 0 ? (size_t)reading->jobs : jobs_worth_having(input);
     const struct pfw_transport *transport = jobs > 1 ? pfw_transport_fork(jobs) : NULL;
 
-    if (reading->jobs == 1)
+    /* Without a core to spare, a writing thread only adds switches. */
+    if (reading->jobs == 1 || (int64_t)jobs >= core_count())
         pfw_write_behind_forgo_threads();
     if (transport)
         pfw_team_join(transport);
