@@ -97,8 +97,7 @@ void pfw_sorter_spill(struct pfw_sorter *sorter)
 
 void *pfw_sorter_room(struct pfw_sorter *sorter, size_t size_bytes)
 {
-    /* The other half is for the slots, and for the merger's buffers. */
-    if (PFW_UNLIKELY(sorter->entries.length >= sorter->memory_bytes / 2))
+    if (PFW_UNLIKELY(sorter->entries.length >= pfw_sorter_capacity(sorter)))
         pfw_sorter_spill(sorter);
     return pfw_buffer_room(&sorter->entries, size_bytes);
 }

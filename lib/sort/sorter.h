@@ -25,6 +25,13 @@ struct pfw_sorter {
 
 void pfw_sorter_init(const struct pfw_sort_limits *limits, struct pfw_sorter *sorter);
 
+/* The bytes of entries at which it spills. The other half is for slots, and the merger's buffers.
+ */
+static inline size_t pfw_sorter_capacity(const struct pfw_sorter *sorter)
+{
+    return sorter->memory_bytes / 2;
+}
+
 /* Room for an entry of at most this size. Fill it in, then call pfw_sorter_commit. */
 void *pfw_sorter_room(struct pfw_sorter *sorter, size_t size_bytes);
 void pfw_sorter_commit(struct pfw_sorter *sorter);

@@ -14,6 +14,7 @@ typedef void pfw_receiver(void *context, const struct pfw_entry *entry);
 struct pfw_post {
     pfw_receiver *receive;
     void *context;
+    struct pfw_sorter *sorter; /* if that is where entries go */
     size_t me;
     size_t bag_bytes;
     struct pfw_buffer *bags; /* for each member */
