@@ -22,6 +22,7 @@ static atomic_bool running;
 /* Futexes, because a signal handler may use them, and faketime does not reach their timeouts. */
 static atomic_int pending_signal;
 static atomic_int hurried_ticks;
+static atomic_int has_begun;
 
 static void sleep_while(atomic_int *word, int value, long ns)
 {
@@ -55,6 +56,8 @@ static void *keep_flushing(void *unused)
     int64_t until_sample_ns = pfw_settings.sample_ns ? pfw_settings.sample_ns : INT64_MAX;
 
     pthread_setname_np(pthread_self(), "pfwtrace");
+    has_begun = true;
+    wake(&has_begun);
     if (pfw_settings.sample_ns)
         pfw_sampler_take(true);
     for (bool goes_on = true; goes_on;) {
@@ -69,6 +72,16 @@ static void *keep_flushing(void *unused)
     return unused;
 }
 
+/*
+ * A thread allocates as it starts under the address sanitizer, whose locks a fork just then would
+ * leave held in the child. The wait is bounded, as the caller may hold the loader's lock.
+ */
+static void await_beginning(void)
+{
+    for (int step = 0; step < HURRY_STEPS && !has_begun; step++)
+        sleep_while(&has_begun, false, HURRY_STEP_NS);
+}
+
 void pfw_flusher_start(bool (*tick)(int signal_number))
 {
     sigset_t all;
@@ -79,17 +92,20 @@ void pfw_flusher_start(bool (*tick)(int signal_number))
         return;
     if (!on_tick)
         on_tick = tick;
+    has_begun = false;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = pthread_create(&thread, NULL, keep_flushing, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 
     running = error == 0;
-    if (running)
-        pthread_detach(thread);
-    else
+    if (!running) {
         PFW_WARN_ONCE("cannot start a thread: %s; the trace is written only as buffers fill",
                       strerror(error));
+        return;
+    }
+    pthread_detach(thread);
+    await_beginning();
 }
 
 void pfw_flusher_forget(void)

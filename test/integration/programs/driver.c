@@ -235,6 +235,16 @@ static bool summarize(void)
     return true;
 }
 
+static bool is_child;
+
+#ifdef __SANITIZE_ADDRESS__
+/* In a child, the leak checker warns that it cannot see the parent's other threads. */
+int __lsan_is_turned_off(void)
+{
+    return is_child;
+}
+#endif
+
 /* The child runs the words up to "exit" or "_exit". The parent waits for it, and goes on after
  * them. */
 static void fork_child(void)
@@ -243,6 +253,7 @@ static void fork_child(void)
     pid_t child = fork();
 
     require(child >= 0, "fork failed");
+    is_child |= child == 0;
     if (child == 0)
         return;
     require(waitpid(child, &status, 0) == child && status == 0, "the child failed");
