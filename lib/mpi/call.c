@@ -59,7 +59,10 @@ void pfw_mpi_await(struct pfw_mpi_call *call, const struct pfw_operation *operat
     };
     struct pfw_comm *comm = operation->comm;
 
-    if (!comm || operation->kind == PFW_OPERATION_OTHER ||
+    /* MPI's error handler can take a while to end the job, and that is no wait for the peer. */
+    bool is_refused = operation->kind == PFW_OPERATION_SEND && operation->tag < 0;
+
+    if (!comm || operation->kind == PFW_OPERATION_OTHER || is_refused ||
         call->traced.awaited_count++ >= PFW_AWAITED_LIMIT)
         return;
     call->traced.awaited[call->traced.awaited_count - 1] = (struct pfw_awaited){

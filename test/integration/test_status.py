@@ -101,7 +101,8 @@ def test_a_healthy_job_has_no_suspects():
 
 
 @pytest.mark.parametrize("scenario, call, died_of", [
-    ("aborts", "MPI_Abort", "MPI_Abort with code 7"), ("fatal_error", "MPI_Send", None)])
+    ("aborts", "MPI_Abort", "MPI_Abort with code 7"), ("fatal_error", "MPI_Send", None),
+    ("slow_error", "MPI_Send", None)])
 def test_a_rank_that_takes_the_job_down(scenario, call, died_of):
     plain = mpirun(4, program("hangs"), scenario, status=None, PFWTRACE_ENABLE=0)
     mpirun(4, program("hangs"), scenario, status=plain.returncode if died_of else None)

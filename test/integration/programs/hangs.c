@@ -145,6 +145,23 @@ static void fatal_error(void)
     send_bytes(1, 0, -5, WORLD);
 }
 
+static void leave_slowly(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm;
+    (void)error;
+    usleep(1200000);
+    _exit(3);
+}
+
+static void slow_error(void)
+{
+    MPI_Errhandler handler;
+
+    MPI_Comm_create_errhandler(leave_slowly, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    fatal_error();
+}
+
 static void segfault(void)
 {
     MPI_Barrier(WORLD);
@@ -164,15 +181,25 @@ static void healthy(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(chain),       SCENARIO(deadlock),
-        SCENARIO(mismatch),    SCENARIO(one_of_two),
-        SCENARIO(polls),       SCENARIO(subgroup),
-        SCENARIO(gone_home),   SCENARIO(aborts),
-        SCENARIO(fatal_error), SCENARIO(segfault),
-        SCENARIO(healthy),     SCENARIO(left_early),
-        SCENARIO(last_worker), SCENARIO(new_group),
-        SCENARIO(paused),      SCENARIO(looks_up_from_work),
-        SCENARIO(early_exit),  {0},
+        SCENARIO(chain),
+        SCENARIO(deadlock),
+        SCENARIO(mismatch),
+        SCENARIO(one_of_two),
+        SCENARIO(polls),
+        SCENARIO(subgroup),
+        SCENARIO(gone_home),
+        SCENARIO(aborts),
+        SCENARIO(fatal_error),
+        SCENARIO(slow_error),
+        SCENARIO(segfault),
+        SCENARIO(healthy),
+        SCENARIO(left_early),
+        SCENARIO(last_worker),
+        SCENARIO(new_group),
+        SCENARIO(paused),
+        SCENARIO(looks_up_from_work),
+        SCENARIO(early_exit),
+        {0},
     };
     return run_scenario(argc, argv, scenarios);
 }
